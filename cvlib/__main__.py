@@ -1,0 +1,5 @@
+"""``python -m cvlib`` is the ``cvlib`` command."""
+
+from .runner.cli import main
+
+raise SystemExit(main())

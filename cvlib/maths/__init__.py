@@ -1,0 +1,1 @@
+"""The mathematics: estimators, assessment, limit laws and design variance."""

@@ -1,0 +1,1 @@
+"""What the notebooks show: claims, figures and explorers."""

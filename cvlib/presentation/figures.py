@@ -1,0 +1,72 @@
+"""One figure style, and the one way that a notebook shows a figure."""
+
+import base64
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from ..simulation.estimate import Estimate
+
+FOLDER_VARIABLE = "CVLIB_FIGURES"
+
+MEAN = "#0072B2"
+MEDIAN = "#E69F00"
+THEORY = "#000000"
+SIMULATION = "#56B4E9"
+PRINTED = "#D55E00"
+CHOICE = "#009E73"
+OTHER = "#CC79A7"
+MUTED = "#888888"
+
+matplotlib.style.use(Path(__file__).with_name("style.mplstyle"))
+
+
+def figure(title: str, columns: int = 1, rows: int = 1, *, height: float = 3.6, **shared: Any) -> Any:
+    """A figure whose title states its message, and its axes. pyplot never sees it, so it shows only once."""
+    fig = Figure(figsize=(7 if columns == 1 else 8.6, height), layout="constrained")
+    fig.suptitle(title)
+    return fig, fig.subplots(rows, columns, **shared)
+
+
+def points(ax: Any, x: Any, estimates: Sequence[Estimate], **style: Any) -> None:
+    """Simulated values, with bars of two standard errors each way."""
+    values, errors = [each.value for each in estimates], [2 * each.se for each in estimates]
+    ax.errorbar(x, values, errors, **{"fmt": "o", "color": SIMULATION} | style)
+
+
+def histogram(ax: Any, draws: Any, edges: Any, **style: Any) -> None:
+    """The density of all the draws, also those beyond the edges, with a band of two standard errors."""
+    counts, scale = np.histogram(draws, edges)[0], len(draws) * np.diff(edges)
+    style, spread = {"color": SIMULATION} | style, 2 * np.sqrt(counts)
+    ax.stairs(counts / scale, edges, **{"fill": True, "alpha": 0.45} | style)
+    low, high = np.maximum(counts - spread, 0) / scale, (counts + spread) / scale
+    ax.stairs(high, edges, baseline=low, fill=True, color=style["color"], linewidth=0)
+
+
+def png(fig: Figure) -> bytes:
+    """The figure as a picture."""
+    buffer = io.BytesIO()
+    fig.savefig(buffer, format="png", metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def publish(picture: bytes, alt: str, also: dict[str, Any], **details: str) -> None:
+    """Show a picture with its alt text as one output."""
+    bundle = {"image/png": base64.b64encode(picture).decode(), "text/plain": alt} | also
+    display(bundle, raw=True, metadata={"image/png": {"alt": alt}, "cvlib": details})
+
+
+def show(fig: Figure, name: str, alt: str) -> None:
+    """Show a figure. Under ``cvlib reproduce``, also save it as SVG and PDF."""
+    publish(png(fig), alt, {}, figure=name)
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        fig.set_layout_engine("none")  # the layout is done, and doing it again is slow
+        fig.savefig(Path(folder, f"{name}.svg"), metadata={"Date": None, "Creator": None})
+        fig.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None, "Creator": None})

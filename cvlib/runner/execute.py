@@ -1,0 +1,75 @@
+"""Run one notebook through papermill. This is a process of its own, so that the runner can always stop it.
+
+Its folder holds ``job.json`` beforehand. Afterwards it holds the notebook, if every cell ran, and
+``error.txt``, if one raised.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+class _ThisPython(AsyncKernelManager):
+    """With no kernel folders to search, a user's own "python3" kernel cannot win over this interpreter."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+def _strip(notebook: Any, source: Any) -> None:
+    """Remove timings, paths and widgets, so that a run repeats byte for byte."""
+    notebook.metadata = source.metadata
+    for cell in notebook.cells:
+        for key in ("papermill", "execution"):
+            cell.metadata.pop(key, None)
+        if not cell.metadata.get("tags"):
+            cell.metadata.pop("tags", None)
+        elif "injected-parameters" in cell.metadata.tags:
+            cell.id = "injected-parameters"
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET, None)
+
+
+def execute(folder: Path) -> None:
+    job = json.loads((folder / "job.json").read_text(encoding="utf-8"))
+    source, scratch = Path(job["notebook"]), folder / "running.ipynb"
+    problem = None
+    try:
+        papermill.execute_notebook(
+            source, scratch, job["parameters"], kernel_name="python3", kernel_manager_class=_ThisPython,
+            progress_bar=False, request_save_on_cell_execute=False,
+        )  # fmt: skip
+    except papermill.PapermillExecutionError as error:
+        problem = f"{error.ename}: {error.evalue}"
+    except Exception as error:
+        problem = f"the kernel died ({error})"
+        if not scratch.exists():
+            raise
+    notebook = nbformat.read(scratch, 4)
+    notebook.cells = [
+        c for c in notebook.cells if "papermill-error-cell-tag" not in c.metadata.get("tags", [])
+    ]
+    code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
+    ran = [cell for cell in code if cell.execution_count is not None]
+    if problem or ran != code:
+        cell = (ran or code)[-1]
+        own = [each for each in notebook.cells if "injected-parameters" not in each.metadata.get("tags", [])]
+        place = (
+            f"cell {own.index(cell) + 1 if cell in own else 'of parameters'} ({cell.source.splitlines()[0]})"
+        )
+        (folder / "error.txt").write_text(f"{place}: {problem or 'the run stopped'}", encoding="utf-8")
+    if ran == code and (not problem or "claims failed" in problem):
+        _strip(notebook, nbformat.read(source, 4))
+        nbformat.write(notebook, folder / source.name)
+
+
+if __name__ == "__main__":
+    execute(Path(sys.argv[1]))

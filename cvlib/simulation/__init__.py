@@ -1,0 +1,1 @@
+"""Monte Carlo, built on the mathematics."""

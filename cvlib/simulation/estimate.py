@@ -1,0 +1,39 @@
+"""A simulated number with its Monte Carlo standard error."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A simulated ``value`` and its standard error ``se``. It prints rounded to that error."""
+
+    value: float
+    se: float
+
+    @classmethod
+    def of(cls, draws: Any) -> "Estimate":
+        """The mean of independent draws. An event that was never seen still gets an error of about 1/count."""
+        values = np.asarray(draws)
+        least = 1 / len(values) if values.dtype == bool else 0
+        return cls(float(values.mean()), math.sqrt(max(values.var(ddof=1), least) / len(values)))
+
+    @classmethod
+    def of_batches(cls, statistic: Any, *columns: Any, batches: int = 50) -> "Estimate":
+        """Any smooth ``statistic(*columns)``, such as a correlation, with its error from equal batches."""
+        arrays = [np.asarray(column) for column in columns]
+        parts = zip(*(np.array_split(array, min(batches, len(array) // 5)) for array in arrays), strict=True)
+        return cls(float(statistic(*arrays)), cls.of([statistic(*part) for part in parts]).se)
+
+    def reciprocal(self, numerator: float = 1.0) -> "Estimate":
+        """numerator / value, by the delta method."""
+        return Estimate(numerator / self.value, abs(numerator) * self.se / self.value**2)
+
+    def __repr__(self) -> str:
+        if not 1e-12 * abs(self.value) < self.se < math.inf:
+            return f"{self.value:.6g} ± {0 if math.isfinite(self.se) else self.se}"
+        decimals = max(0, 1 - math.floor(math.log10(self.se)))
+        return f"{self.value:z.{decimals}f} ± {self.se:.{decimals}f}"

@@ -1,0 +1,112 @@
+"""Find the table in a CSV, TSV or xlsx file: its separator, its header, and the line of each row."""
+
+import csv
+import difflib
+import itertools
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 100
+
+
+def tidy(name: object) -> str:
+    """A name without stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+
+
+def find_column(name: str, header: Sequence[str]) -> int:
+    """The position of a column, named exactly or in another case."""
+    matches = [at for at, each in enumerate(header) if each == tidy(name)]
+    matches = matches or [at for at, each in enumerate(header) if each.casefold() == tidy(name).casefold()]
+    if len(matches) > 1:
+        raise ValueError(f"the name {name!r} is ambiguous: {len(matches)} columns have it")
+    if not matches:
+        hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, header, 1))
+        raise ValueError(f"there is no column {name!r}; the header has {list(header)[:30]}.{hint}")
+    return matches[0]
+
+
+def _header(readings: dict[str, list[list[str]]], response: str) -> tuple[str, int]:
+    """The reading and row of the header: the first row that names the response, of those nearly the fullest."""
+    rows = {
+        (key, at): list(map(tidy, row)) for key, table in readings.items() for at, row in enumerate(table)
+    }
+    filled = {place: sum(map(bool, row)) for place, row in rows.items()}
+    if not any(filled.values()):
+        raise ValueError("the file is empty")
+    naming = [place for place, row in rows.items() if tidy(response).casefold() in map(str.casefold, row)]
+    places = naming or list(rows)
+    most = max(filled[place] for place in places)
+    place = next(place for place in places if filled[place] >= most - (most > 2))
+    find_column(response, rows[place])
+    return place
+
+
+def _read_text(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
+    with path.open(encoding="utf-8-sig") as file:
+        lines = list(itertools.islice(file, HEADER_WITHIN))
+        readings = {sep: list(csv.reader(lines, delimiter=sep, skipinitialspace=True)) for sep in SEPARATORS}
+        separator, at = _header(readings, response)
+        file.seek(0)
+        reader = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
+        header = next(itertools.islice(reader, at, None))
+        width, first_line = max(map(len, readings[separator][at:])), reader.line_num + 1
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            try:
+                # Only a comma-separated file is sure to mean 1.234 as pandas would read it.
+                body = pd.read_csv(
+                    file, sep=separator, names=range(width), index_col=False, skip_blank_lines=False,
+                    dtype=None if separator == "," else str, keep_default_na=False, na_values=[""],
+                    skipinitialspace=True, float_precision="round_trip", low_memory=False,
+                )  # fmt: skip
+            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+                raise ValueError(
+                    f"a row has too many cells or an open quote; counting from the line after the header, "
+                    f"which is line {first_line - 1}: {str(error).strip()}"
+                ) from None
+    heights = np.ones(len(body), dtype=int)
+    for column in body.select_dtypes(exclude=["number", "bool"]):
+        if "\n" in "".join(texts := body[column].fillna("").astype(str).tolist()):
+            heights += [text.count("\n") for text in texts]
+    return header, body.set_axis(first_line + np.cumsum(heights) - heights), separator
+
+
+def _read_workbook(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+    readings = {
+        name: sheet.head(HEADER_WITHIN).astype(str).to_numpy().tolist() for name, sheet in sheets.items()
+    }
+    name, at = _header(readings, response)
+    if twins := [other for other, rows in readings.items() if other != name and readings[name][at] in rows]:
+        raise ValueError(
+            f"sheets {name!r} and {twins[0]!r} have the same header; save the one you want alone"
+        )
+    body = sheets[name].iloc[at + 1 :]
+    body = body.mask(body == "").dropna(how="all").infer_objects()
+    return readings[name][at], body.set_axis(body.index + 1), ","
+
+
+def read_cells(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
+    """The header, the rows that are not empty (indexed by line number), and the separator."""
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise ValueError(f"{path.suffix} files are not read; save it as xlsx or CSV")
+    try:
+        reader = _read_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _read_text
+        header, body, separator = reader(path, response)
+    except UnicodeDecodeError:
+        raise ValueError("its encoding is not UTF-8; save it as 'CSV UTF-8' or as xlsx") from None
+    except (csv.Error, zipfile.BadZipFile) as error:
+        raise ValueError(f"it cannot be read as a table: {error}") from None
+    for column in body.select_dtypes(exclude=["number", "bool"]):
+        stripped = body[column].astype(str).where(body[column].notna(), "").str.strip()
+        body[column] = stripped.mask(stripped == "")
+    header = [tidy(name) for name in header] + [""] * (body.shape[1] - len(header))
+    return header, body.dropna(how="all"), separator
