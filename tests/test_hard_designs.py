@@ -154,12 +154,14 @@ def test_leverage_near_one(outlier, alpha, cv, rng):
     assert error(X, y, alpha, cv=cv) == pytest.approx(precise_error(X, y, alpha, cv), rel=1e-8)
 
 
-@pytest.mark.parametrize(("low", "high", "reach"), [(46, 230, 1e-8), (-9, -3, 1e-6)])
+@pytest.mark.parametrize(("low", "high"), [(46, 230), (-9, -3)])
 @pytest.mark.parametrize("alpha", [0, 1e-6, 100])
-def test_raw_powers_to_the_tenth(low, high, reach, alpha, rng):
+def test_raw_powers_to_the_tenth(low, high, alpha, rng):
     x = rng.uniform(low, high, 30)
     X, y = x[:, None] ** np.arange(1, 11), np.sin(4 * x / (high - low)) + rng.normal(size=30) / 10
-    expected = precise_error(X, y, alpha)
+    expected, design = precise_error(X, y, alpha), np.column_stack([np.ones(30), X])
+    # What any backward-stable method can promise.
+    reach = np.finfo(float).eps * np.linalg.cond(design / np.linalg.norm(design, axis=0))
     assert error(X, y, alpha) == pytest.approx(expected, rel=reach)
     fitted = LeastSquares(alpha).fit(X[1:], y[1:]).predict(X[:1])
     assert y[0] - fitted[0] == pytest.approx(assess(LeastSquares(alpha), X, y).residuals[0], rel=1e-5)
