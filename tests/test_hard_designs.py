@@ -66,7 +66,7 @@ def test_an_undetermined_row_is_named(cv):
         with pytest.warns(UserWarning, match="row 5"):
             choice = choose(family, LAST_ROW_ALONE, Y6, cv=cv)
         assert choice.errors.index[choice.errors.isna()].tolist() == [undefined]
-    with pytest.raises(ValueError, match="no candidate is left.*row 5"):
+    with pytest.raises(ValueError, match=r"no candidate is left.*row 5"):
         choose(NestedModels([2]), LAST_ROW_ALONE, Y6, cv=cv)
 
 

@@ -28,7 +28,7 @@ def numbers(name: str, values: Any) -> Array:
     if isinstance(values, pd.DataFrame) and all(dtype.kind in "biuf" for dtype in values.dtypes):
         array: Array = values.to_numpy(dtype=float)
     else:
-        array = np.asarray(values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else values)
+        array = np.asarray(np.where(values.mask, np.nan, values) if np.ma.isMaskedArray(values) else values)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must have one or two dimensions, not shape {array.shape}")
     if array.dtype.kind in "cmM":

@@ -131,7 +131,7 @@ def mean_vs_median(distribution: Any, *, loss: str = "squared", parity: str = "e
     variance, kappa2 = float(distribution.var()), 1 / (4 * f0**2)
     t2 = 1 + kappa2 - mu / f0
     if loss == "squared":
-        unit, law = variance, (2, -t2, mu / f0)
+        unit, law = variance, (2.0, -t2, mu / f0)
     else:
         unit, law = math.sqrt(variance), (mu, f0 * t2, 1 / (2 * f0))
     return Limit(unit * law[0], unit * law[1], unit * law[2], parity, variance, variance * kappa2)

@@ -80,7 +80,8 @@ class LeastSquares(RegressorMixin, BaseEstimator):
         basis, kept, _ = self.family(data).fit(data)
         coefficients, first = basis.coefficients(kept * basis.projections), int(basis.columns.intercept)
         slopes, level = coefficients[:, first:], coefficients[:, :first].sum(axis=1) + basis.y_centre
-        self.coef_, self._level = (slopes[0], level[0]) if data.one_response else (slopes, level)
+        self.coef_: Array = slopes[0] if data.one_response else slopes
+        self._level = level[0] if data.one_response else level
         self._centre = basis.columns.centre
         self.intercept_ = self._level - self.coef_ @ self._centre
         return self

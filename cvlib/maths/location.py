@@ -53,7 +53,7 @@ class Mean(Location):
         if loss != "squared":
             return None
         n = y.shape[-1]
-        return total_loss(y - self.estimate(y)[..., None], loss) * ((1 + 1 / (n - p)) / (n - 1))
+        return np.asarray(total_loss(y - self.estimate(y)[..., None], loss) * ((1 + 1 / (n - p)) / (n - 1)))
 
 
 class Median(Location):
@@ -118,7 +118,7 @@ class ShiftedMinimum(Location):
         """The estimate without each item in turn. Only the least item's removal moves the minimum."""
         least_two = np.partition(y, 1)[..., :2]
         shifted = least_two + (1 - 1 / (y.shape[-1] - 1))
-        return np.where(y == least_two[..., :1], shifted[..., 1:], shifted[..., :1])
+        return np.asarray(np.where(y == least_two[..., :1], shifted[..., 1:], shifted[..., :1]))
 
 
 def _weighted_median(y: Array, weights: Array) -> Array:

@@ -63,7 +63,8 @@ def _terms(design: Design, z: Array, data: Data) -> Iterator[tuple[Array, Array,
     """For each batch of splits: the rows that they leave out, and P and F on those rows."""
     rank = z.shape[1]
     for _, test, learn in design.batches(CACHED_VALUES // rank):
-        rows, absent, tested = test, np.ones(1), np.ones(1)
+        absent: Array = np.ones(1)
+        rows, tested = test, absent
         if learn is not None:
             absent = 1.0 - np.bincount(learn[0], minlength=design.n)
             rows = np.flatnonzero(absent)[None]

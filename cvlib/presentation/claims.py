@@ -58,7 +58,7 @@ class Claims:
     def _record(self, id: str, statement: str, true: bool, source: str, applies: bool, **rest: Any) -> None:
         verdict = _VERDICT_IF_TRUE[check.one_of("source", source, list(_VERDICT_IF_TRUE))]
         verdict = "inconclusive" if not applies else verdict if true else "failed"
-        details = {"n": self.n, "replicates": self.replicates, "seed": self.seed} | rest
+        details: dict[str, Any] = {"n": self.n, "replicates": self.replicates, "seed": self.seed} | rest
         plain = {
             key: value.item() if isinstance(value, np.generic) else value for key, value in details.items()
         }
@@ -89,7 +89,8 @@ class Claims:
         error = float(np.max(np.abs(one - other) / np.maximum(np.abs(other), 1)))
         self._record(
             id, statement, error < tolerance, source, applies, kind="identity", derived=0.0,
-            simulated=error if math.isfinite(error) else None, tolerance=tolerance, **{"replicates": None} | sizes,
+            simulated=error if math.isfinite(error) else None, tolerance=tolerance,
+            **{"replicates": None} | sizes,
         )  # fmt: skip
 
     def holds(

@@ -45,7 +45,7 @@ class Notebook:
         return {ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines}
 
     def settings(self, given: dict[str, str], full: bool) -> dict[str, Any]:
-        """The values to inject, put through the notebook's own checks so that a bad one stops the run early."""
+        """The values to inject, put through the notebook's own checks before any kernel starts."""
         changed = (self.about["full"] if full else {}) | {
             k: v for k, v in given.items() if k in self.defaults
         }

@@ -38,27 +38,30 @@ def _strip(notebook: Any, source: Any) -> None:
             output.get("data", {}).pop(WIDGET, None)
 
 
+def _literal(path: Path) -> str:
+    """papermill reads a path as a format string."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
 def execute(folder: Path) -> None:
     job = json.loads((folder / "job.json").read_text(encoding="utf-8"))
     source, scratch = Path(job["notebook"]), folder / "running.ipynb"
     problem = None
     try:
         papermill.execute_notebook(
-            source, scratch, job["parameters"], kernel_name="python3", kernel_manager_class=_ThisPython,
-            progress_bar=False, request_save_on_cell_execute=False,
+            _literal(source), _literal(scratch), job["parameters"], kernel_name="python3",
+            kernel_manager_class=_ThisPython, progress_bar=False,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         problem = f"{error.ename}: {error.evalue}"
     except Exception as error:
         problem = f"the kernel died ({error})"
-        if not scratch.exists():
-            raise
     notebook = nbformat.read(scratch, 4)
     notebook.cells = [
         c for c in notebook.cells if "papermill-error-cell-tag" not in c.metadata.get("tags", [])
     ]
     code = [cell for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()]
-    ran = [cell for cell in code if cell.execution_count is not None]
+    ran = [cell for cell in code if cell.metadata.papermill.get("start_time")]
     if problem or ran != code:
         cell = (ran or code)[-1]
         own = [each for each in notebook.cells if "injected-parameters" not in each.metadata.get("tags", [])]

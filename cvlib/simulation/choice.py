@@ -34,7 +34,7 @@ class SimulatedChoice(Tabular):
     efficiency: Estimate
     """The distribution's variance over ``n_mse``."""
     draws: pd.DataFrame
-    """A row a replicate: ``chosen``, its ``estimate``, the ``sample_mean``, and ``C[label]`` for each label."""
+    """A row a replicate: ``chosen``, its ``estimate``, the ``sample_mean``, and each ``C[label]``."""
 
     def title(self) -> str:
         return f"Cross-validatory choice in {len(self.draws):,} samples"

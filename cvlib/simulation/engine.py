@@ -41,7 +41,7 @@ def _sampler(distribution: Any) -> Callable[[np.random.Generator, tuple[int, int
 
 
 def _task(statistic: Statistic, draw: Any, n: int, entropy: list[int], rows: range) -> dict[str, Array]:
-    """The statistic for a run of replicates. Seeds belong to blocks, so no division of work changes a draw."""
+    """The statistic for a run of replicates. Seeds belong to blocks, so tasks never change a draw."""
     height, parts = max(1, CACHED_VALUES // n), []
     for block in range(rows.start // height, (rows.stop - 1) // height + 1):
         rng = np.random.Generator(np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(block,))))

@@ -16,7 +16,7 @@ class Estimate:
 
     @classmethod
     def of(cls, draws: Any) -> "Estimate":
-        """The mean of independent draws. An event that was never seen still gets an error of about 1/count."""
+        """The mean of independent draws. An event that was never seen gets an error of 1/count."""
         values = np.asarray(draws)
         least = 1 / len(values) if values.dtype == bool else 0
         return cls(float(values.mean()), math.sqrt(max(values.var(ddof=1), least) / len(values)))

@@ -3,6 +3,7 @@
 import csv
 import difflib
 import itertools
+import re
 import unicodedata
 import warnings
 import zipfile
@@ -34,7 +35,7 @@ def find_column(name: str, header: Sequence[str]) -> int:
 
 
 def _header(readings: dict[str, list[list[str]]], response: str) -> tuple[str, int]:
-    """The reading and row of the header: the first row that names the response, of those nearly the fullest."""
+    """The reading and row of the header: the first nearly full row that names the response."""
     rows = {
         (key, at): list(map(tidy, row)) for key, table in readings.items() for at, row in enumerate(table)
     }
@@ -65,13 +66,13 @@ def _read_text(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]
                 body = pd.read_csv(
                     file, sep=separator, names=range(width), index_col=False, skip_blank_lines=False,
                     dtype=None if separator == "," else str, keep_default_na=False, na_values=[""],
-                    skipinitialspace=True, float_precision="round_trip", low_memory=False,
+                    skipinitialspace=True, low_memory=False,
                 )  # fmt: skip
             except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-                raise ValueError(
-                    f"a row has too many cells or an open quote; counting from the line after the header, "
-                    f"which is line {first_line - 1}: {str(error).strip()}"
-                ) from None
+                # pandas counts from the line after the header.
+                found = re.search(r"(line|row) (\d+)", str(error))
+                line = f" near line {int(found[2]) + first_line - (found[1] == 'line')}" if found else ""
+                raise ValueError(f"there is a stray separator or an open quote{line}") from None
     heights = np.ones(len(body), dtype=int)
     for column in body.select_dtypes(exclude=["number", "bool"]):
         if "\n" in "".join(texts := body[column].fillna("").astype(str).tolist()):

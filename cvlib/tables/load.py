@@ -1,5 +1,7 @@
 """From a file to X and y."""
 
+import math
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from os import PathLike
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .cells import find_column, read_cells
+from .cells import find_column, read_cells, tidy
 from .numbers import as_numbers
 
 MOST_BYTES = 2**30
@@ -34,8 +36,14 @@ def _indicators(name: str, cells: pd.Series) -> pd.DataFrame:
         raise ValueError(
             f"column {name!r} has {len(levels):,} categories, too many; leave it out of predictors"
         )
-    if len({level.casefold() for level in levels}) < len(levels):
-        warnings.warn(f"column {name!r} has categories that differ only in case", stacklevel=4)
+    seen: dict[str, str] = {}
+    for level in levels:
+        twin = seen.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+        if twin != level:
+            raise ValueError(
+                f"column {name!r} has {level!r} on line {(cells == level).idxmax()} and {twin!r} earlier, "
+                "which is ambiguous. Spell them alike, or make them clearly different"
+            )
     if len(levels) == 1:
         warnings.warn(f"column {name!r} has one category, so it needs no indicator", stacklevel=4)
     return pd.get_dummies(cells, prefix=name, prefix_sep="=", drop_first=True, dtype=float)
@@ -56,7 +64,12 @@ def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[
     if len({target, *chosen}) <= len(chosen):
         raise ValueError("predictors must not repeat a column or include the response")
     numbers = as_numbers({header[at]: body[at] for at in [target, *chosen]}, header[target], separator)
-    terms = {}
+    y, terms = numbers[header[target]], {}
+    says_total = any(
+        str(cell).casefold().startswith(("total", "sum", "grand total")) for cell in body.iloc[-1]
+    )
+    if says_total and math.isclose(y.iloc[-1], y.iloc[:-1].sum(), rel_tol=1e-3):
+        raise ValueError(f"line {body.index[-1]} looks like a total of the other rows; delete it")
     for name, cells in ((header[at], body[at]) for at in chosen):
         if name in numbers:
             terms[name] = numbers[name].to_frame(name)
@@ -65,12 +78,12 @@ def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[
                 f"column {name!r} differs in every row, so it is left out as row names", stacklevel=3
             )
         else:
-            terms[name] = _indicators(name, cells)
+            terms[name] = _indicators(name, cells.map({text: tidy(text) for text in cells.unique()}))
     X = pd.concat([body.iloc[:, :0], *terms.values()], axis=1).reset_index(drop=True)
     first, last = int(body.index[0]), int(body.index[-1])
     X.attrs["terms"] = {name: list(term.columns) for name, term in terms.items()}
     X.attrs["lines"] = range(first, last + 1) if last - first < len(X) else tuple(body.index.tolist())
-    return X, numbers[header[target]].rename(header[target]).reset_index(drop=True)
+    return X, y.rename(header[target]).reset_index(drop=True)
 
 
 def load(
