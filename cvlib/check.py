@@ -3,6 +3,7 @@
 papermill passes ``1e4`` as a float and ``[1, 2]`` as text, so each check also converts.
 """
 
+import csv
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
@@ -44,7 +45,11 @@ def items(value: Any) -> list[Any]:
     if isinstance(value, str):
         inner = value.strip()
         inner = inner[1:-1] if inner[:1] + inner[-1:] == "[]" else inner
-        return [item.strip().strip("'\"") for item in inner.split(",") if item.strip()]
+        return [
+            item.strip().strip("'")
+            for item in next(csv.reader([inner], skipinitialspace=True))
+            if item.strip()
+        ]
     return list(value) if isinstance(value, Iterable) else [value]
 
 

@@ -136,7 +136,7 @@ def choose(
     if np.isnan(values).all():
         raise ValueError(f"no candidate is left: {_undetermined(data, next(iter(undefined)))}")
     for row, names in undefined.items():
-        warnings.warn(f"the error is NaN for {names}: {_undetermined(data, row)}", stacklevel=2)
+        warnings.warn(f"the error is NaN for the labels {names}: {_undetermined(data, row)}", stacklevel=2)
     return Choice(
         pd.Series(values, labels, name="error"), labels.tolist()[first_least(np.array(values))], loss
     )

@@ -59,14 +59,13 @@ class Deletion:
 
     def _mend(self, residuals: Array, doubtful: Array, tests: Array, undefined: Array) -> None:
         """Refit the doubtful splits in place. A model found undefined is not worth another refit."""
-        for split in np.flatnonzero(doubtful.any(axis=0)):
+        residuals.swapaxes(1, 2)[doubtful] = np.nan
+        for split in np.flatnonzero(doubtful[~undefined].any(axis=0)):
             if (doubtful[:, split] & ~undefined).any():
                 test = tests[split]
                 refitted = self.family.refit(self.data, complement(test[None], self.data.n)[0], test)
                 residuals[:, :, split] = refitted[..., : residuals.shape[-1]]
                 undefined |= np.isnan(refitted[..., : residuals.shape[-1]]).any(axis=(1, 2))
-            else:
-                residuals[doubtful[:, split], :, split] = np.nan
 
     def singles(self) -> Iterator[Piece]:
         """Leave-one-out: eᵢ / Mᵢᵢ."""
@@ -94,6 +93,10 @@ class Deletion:
             )
         z = self.basis(everything)
         residuals, diagonal = self._residuals(z, everything), self._diagonal(z, everything)
+        # A row that a model cannot predict stays so when any other row goes too, which saves those refits.
+        is_open = np.hstack([np.isnan(piece.residuals[:, 0]) for piece in self.singles()])
+        is_open &= is_open.cumsum(axis=1) == 1
+        undefined = is_open.any(axis=1, keepdims=True) & ~is_open
         pivots = np.maximum(diagonal, self.least_trusted / 2)
         scale = np.sqrt((1 if weights is None else weights) / pivots)
         totals, step = np.empty_like(residuals), max(1, CACHED_VALUES // (n * len(self.loadings)))
@@ -111,10 +114,11 @@ class Deletion:
             with np.errstate(divide="ignore", invalid="ignore"):
                 inner /= remaining[:, None]
             least = self.least_trusted / pivots[:, out]
-            for at in np.flatnonzero((remaining.min(axis=-1) < least).any(axis=0)):
+            for at in np.flatnonzero((remaining.min(axis=-1) < 2 * least).any(axis=0)):
                 tests = np.column_stack([np.arange(n), np.full(n, out[at])])
-                doubtful = remaining[:, at] < least[:, at, None]
-                self._mend(inner[:, :, at, :, None], doubtful, tests, np.zeros(self.n_models, dtype=bool))
+                # The least eigenvalue of a pair's 2 × 2 matrix is about its determinant over its trace.
+                doubtful = remaining[:, at] < least[:, at, None] * (pivots + pivots[:, out[at], None])
+                self._mend(inner[:, :, at, :, None], doubtful, tests, undefined[:, out[at]])
             totals[..., out] = total_loss(inner, loss, weights)
         return totals
 

@@ -50,7 +50,7 @@ def execute(folder: Path) -> None:
     try:
         papermill.execute_notebook(
             _literal(source), _literal(scratch), job["parameters"], kernel_name="python3",
-            kernel_manager_class=_ThisPython, progress_bar=False,
+            kernel_manager_class=_ThisPython, progress_bar=False, coalesce_streams=True,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         problem = f"{error.ename}: {error.evalue}"

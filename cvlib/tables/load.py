@@ -13,7 +13,7 @@ from .cells import find_column, read_cells, tidy
 from .numbers import as_numbers
 
 MOST_BYTES = 2**30
-MOST_INDICATOR_CELLS = 2 * 10**8
+MOST_INDICATOR_CELLS = 10**8
 
 
 def _default_predictors(header: list[str], body: pd.DataFrame, target: int) -> list[int]:
@@ -46,7 +46,7 @@ def _indicators(name: str, cells: pd.Series) -> pd.DataFrame:
             )
     if len(levels) == 1:
         warnings.warn(f"column {name!r} has one category, so it needs no indicator", stacklevel=4)
-    return pd.get_dummies(cells, prefix=name, prefix_sep="=", drop_first=True, dtype=float)
+    return pd.get_dummies(cells, prefix=name, prefix_sep="=", drop_first=True)
 
 
 def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[pd.DataFrame, pd.Series]:
@@ -79,7 +79,8 @@ def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[
             )
         else:
             terms[name] = _indicators(name, cells.map({text: tidy(text) for text in cells.unique()}))
-    X = pd.concat([body.iloc[:, :0], *terms.values()], axis=1).reset_index(drop=True)
+    joined = pd.concat([body.iloc[:, :0], *terms.values()], axis=1)
+    X = pd.DataFrame(joined.to_numpy(float), columns=joined.columns, copy=False)
     first, last = int(body.index[0]), int(body.index[-1])
     X.attrs["terms"] = {name: list(term.columns) for name, term in terms.items()}
     X.attrs["lines"] = range(first, last + 1) if last - first < len(X) else tuple(body.index.tolist())
