@@ -56,4 +56,4 @@ def test_a_readers_own_file(tmp_path):
     table.to_csv(tmp_path / "my.csv", sep=";", decimal=",", index=False)
     result, verdicts = reproduce(tmp_path, "x3_your_data", "-p", "data", "my.csv", "-p", "response", "price")
     assert result.returncode == 0 and "new" in verdicts.values()
-    assert "line 40" in (tmp_path / "results/notebooks/x3_your_data.ipynb").read_text(encoding="utf-8")
+    assert "for line 40" in (tmp_path / "results/notebooks/x3_your_data.ipynb").read_text(encoding="utf-8")

@@ -95,6 +95,6 @@ def test_the_commands_in_the_docs_are_accepted(tmp_path, monkeypatch):
     commands = re.findall(r"^[\s-]*(?:run: |\.venv/bin/)?cvlib ([^#\n]*)", text, re.MULTILINE)
     assert len(commands) > 8
     for command in commands:
-        options = _parser().parse_args(shlex.split(command))
+        options = _parser().parse_args(shlex.split(command.replace("$GITHUB_RUN_NUMBER", "7")))
         if options.command == "reproduce":
             assert _settings(notebooks(options.names), dict(options.parameters), options.full)

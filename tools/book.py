@@ -55,9 +55,11 @@ def title(notebook: Notebook) -> str:
 
 
 def chapter(notebook: Notebook) -> Any:
-    """The notebook with its solutions folded and its alt text where the book looks for it."""
+    """The notebook with its solutions and drawing code folded, and its alt text where the book looks."""
     content, shown = nbformat.read(notebook.path, 4), []
     for cell in content.cells:
+        if cell.cell_type == "code" and re.search(r"figures\.|\bax\.", cell.source):
+            cell.metadata.setdefault("tags", []).append("hide-input")
         for output in cell.get("outputs", []):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell.metadata["mystnb"] = {"image": {"alt": alt}}

@@ -11,6 +11,7 @@ import matplotlib.style
 import numpy as np
 from IPython.display import display
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from ..simulation.estimate import Estimate
 
@@ -68,5 +69,7 @@ def show(fig: Figure, name: str, alt: str) -> None:
     publish(png(fig), alt, {}, figure=name)
     if folder := os.environ.get(FOLDER_VARIABLE):
         fig.set_layout_engine("none")  # the layout is done, and doing it again is slow
+        for ax in fig.axes:  # the layout's last bits vary from run to run, and SVG ids are hashes of them
+            ax.set_position(Bbox(ax.get_position(original=True).get_points().round(6)))
         fig.savefig(Path(folder, f"{name}.svg"), metadata={"Date": None, "Creator": None})
         fig.savefig(Path(folder, f"{name}.pdf"), metadata={"CreationDate": None, "Creator": None})
