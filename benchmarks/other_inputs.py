@@ -23,6 +23,7 @@ FORMS = {
     "DataFrame": {"X": pd.DataFrame(X), "y": pd.Series(y)},
     "Fortran order": {"X": np.asfortranarray(X)},
     "float32": {"X": X.astype(np.float32)},
+    "means far from 0": {"X": X + 1000},
     "weights": {"sample_weight": weights},
     "absolute loss": {"loss": "absolute"},
     "nearly collinear": {"X": np.column_stack([X[:, 1:], X[:, 1] + 1e-7 * X[:, 0]])},

@@ -187,7 +187,7 @@ def test_double_cross_validation(seed, case, loss):
     assert_allclose(double.residuals, expected, rtol=1e-6)
 
 
-@pytest.mark.parametrize("cv", [None, 5, KFold(7, shuffle=True, random_state=0)])
+@pytest.mark.parametrize("cv", [None, 2, 5, KFold(7, shuffle=True, random_state=0)])
 @pytest.mark.parametrize("ill_conditioned", [False, True])
 def test_data_longer_than_a_block(cv, ill_conditioned):
     rng = np.random.default_rng(0)
@@ -199,6 +199,18 @@ def test_data_longer_than_a_block(cv, ill_conditioned):
     splits = [(np.arange(30_011) != row, [row]) for row in (0, 20_000, 30_010)] if cv is None else cv
     slow = assess(LinearRegression(), X, y, cv=splits)
     assert_allclose(quick[slow.rows], slow.residuals, atol=1e-8)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("design", ["small groups", "long folds"])
+def test_many_models_on_long_data(weighted, design):
+    rng = np.random.default_rng(0)
+    n = 3000 if design == "small groups" else 45_000
+    X, y = rng.normal(size=(n, 6)) + 100 * weighted, rng.normal(size=n)
+    options = {"groups": rng.integers(600, size=n)} if design == "small groups" else {"cv": 3}
+    options["sample_weight"] = rng.uniform(size=n) if weighted else None
+    errors = choose(RidgePath([0, 1, 10, 100, 1000, 1e4]), X, y, **options).errors
+    assert errors[1000] == pytest.approx(assess(Ridge(1000), X, y, **options).error, rel=1e-12)
 
 
 def test_many_nested_models_in_few_folds():

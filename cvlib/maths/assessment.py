@@ -1,7 +1,7 @@
 """Stone's three operations: assess a predictor, choose among several, and assess that choice."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -12,13 +12,14 @@ import pandas as pd
 from .. import check
 from .data import Array, Data
 from .deletion import Deletion
-from .designs import MOST_SPLITS, Design, Piece, draw_design
+from .designs import MOST_SPLITS, Design, Piece, Plan, draw_design
 from .linear import NestedModels, RidgePath
-from .location import declared
+from .location import Mean, declared
 from .loss import LOSSES, first_least, total_loss
-from .methods import check_estimator, closed_error, errors, held_out, linear_family, pooled_error
-from .progress import WORK_OF_A_REFIT, progress
+from .methods import closed_error, errors, linear_family, plan, pooled_error
+from .refitting import check_estimator
 from .results import Assessment, Choice
+from .work import WORK_OF_A_REFIT, progress
 
 
 def _undetermined(data: Data, row: int) -> str:
@@ -28,35 +29,39 @@ def _undetermined(data: Data, row: int) -> str:
     )
 
 
-def _list(pieces: Iterable[Piece], data: Data, design: Design, loss: str) -> tuple[Array, Array, Array]:
-    """One estimator's error, its residuals as they are shown, and their rows."""
-    rows = design.held_out()
-    once = design.p == 1 or (len(rows) == data.n and bool(np.bincount(rows, minlength=data.n).all()))
-    residuals = np.empty((len(data.y), len(rows)))
+def _list(
+    route: Plan, data: Data, design: Design, loss: str
+) -> tuple[Array, Callable[[], tuple[Array, Array]]]:
+    """One estimator's error, and a function for its residuals and their rows."""
+    residuals = np.empty((len(data.y), design.n_splits * design.p or len(design.tests)))
 
-    def stored() -> Iterator[Piece]:
-        for piece in pieces:
-            residuals[:, piece.rows if once else piece.slots] = piece.residuals[0]
-            yield piece
-            if np.isnan(piece.residuals).any():
-                return
+    def keep(piece: Piece) -> None:
+        residuals[:, piece.slots] = piece.residuals[0]
 
-    error, undefined = pooled_error(stored(), data, loss)
+    error, undefined = pooled_error(route, data, loss, keep)
     if undefined:
         raise ValueError(_undetermined(data, undefined[0]))
-    shown = residuals[0] if data.one_response else residuals.T
-    return error[0], shown, np.arange(data.n) if once and design.p != 1 else rows
+    return error[0], partial(_arranged, residuals[0] if data.one_response else residuals.T, design)
+
+
+def _arranged(residuals: Array, design: Design) -> tuple[Array, Array]:
+    rows = design.held_out()
+    if design.p or len(rows) != design.n or not np.bincount(rows, minlength=design.n).all():
+        return residuals, rows
+    by_row = np.empty_like(residuals)
+    by_row[rows] = residuals
+    return by_row, np.arange(design.n)
 
 
 def _list_later(estimator: Any, data: Data, design: Design, loss: str) -> tuple[Array, Array]:
-    return _list(held_out(estimator, data, design), data, design, loss)[1:]
+    return _list(plan(estimator, data, design), data, design, loss)[1]()
 
 
 def _summary(error: Array, data: Data, loss: str) -> tuple[Any, Any, str]:
     r2 = np.full_like(error, np.nan)
     if loss == "squared":
-        deviations = data.y - data.y[:, :1]
-        deviations -= np.average(deviations, axis=1, weights=data.weights, keepdims=True)
+        deviations = data.y - data.y[:, :1]  # so that a constant y has no spread at all
+        deviations -= Mean().estimate(deviations, data.weights)[:, None]
         spread = total_loss(deviations, loss, data.weights)
         spread /= data.n if data.weights is None else data.weights.sum()
         r2 = 1 - np.divide(error, spread, out=r2, where=spread > 0)
@@ -83,13 +88,12 @@ def assess(
     check.one_of("loss", loss, LOSSES)
     data = Data.checked(X, y, sample_weight)
     design = draw_design(cv, data.n, X, y, groups)
-    closed = closed_error(estimator, data, design, loss) if design.p > 1 else None
-    if closed is not None and not np.isnan(closed).any():
+    if (closed := closed_error(estimator, data, design, loss)) is not None:
         # The copy keeps later edits of the caller's arrays out of the residuals.
         later = partial(_list_later, *deepcopy((estimator, data)), design, loss)
         return Assessment(*_summary(closed[0], data, loss), later)
-    error, *listed = _list(held_out(estimator, data, design), data, design, loss)
-    return Assessment(*_summary(error, data, loss), partial(tuple, listed))
+    error, listed = _list(plan(estimator, data, design), data, design, loss)
+    return Assessment(*_summary(error, data, loss), listed)
 
 
 def labelled(candidates: Any, data: Data) -> tuple[pd.Index, list[Any]]:
@@ -147,7 +151,7 @@ def _inner_and_outer(member: Any, data: Data, loss: str) -> tuple[Array, Array]:
     n = data.n
     if family := linear_family(member, data):
         deletion = Deletion(family, data)
-        inner, pieces = deletion.pair_losses(loss)[:, 0] / (n - 1), list(deletion.singles())
+        inner, route = deletion.pair_losses(loss)[:, 0] / (n - 1), deletion.plan(Design(n, 1))
     else:
         closed = declared(member, "leave_one_out")
         if n * (n - 1) > (100 if closed else 1) * MOST_SPLITS:
@@ -158,9 +162,9 @@ def _inner_and_outer(member: Any, data: Data, loss: str) -> tuple[Array, Array]:
         rows = progress(range(n), n, n * n * (1 if closed else WORK_OF_A_REFIT), "double cross-validation")
         others = (data.take(np.delete(np.arange(n), row)) for row in rows)
         inner = np.hstack([errors(member, part, Design(n - 1, 1), loss, quiet=True)[0] for part in others])
-        pieces = list(held_out(member, data, Design(n, 1)))
+        route = plan(member, data, Design(n, 1))
     outer = np.empty_like(inner)
-    for piece in pieces:
+    for piece in map(route.piece, route.steps):
         outer[:, piece.rows] = piece.residuals[:, 0]
     return inner, outer
 
@@ -179,7 +183,6 @@ def assess_choice(candidates: Any, X: Any, y: Any, *, loss: str = "squared") -> 
             f"no candidate is left once {data.name(int(stuck.argmax()))} is held out: the remaining learning "
             "sets do not determine their predictions. Use fewer columns, or alpha > 0"
         )
-    chosen, everything = first_least(inner), slice(None)
-    piece = Piece(everything, everything, outer[chosen, np.arange(data.n)][None, None])
-    error, *listed = _list([piece], data, Design(data.n, 1), loss)
-    return Assessment(*_summary(error, data, loss), partial(tuple, listed), labels[chosen].tolist())
+    chosen = first_least(inner)
+    error, listed = _list(Plan.at_once(outer[None, chosen, np.arange(data.n)]), data, Design(data.n, 1), loss)
+    return Assessment(*_summary(error, data, loss), listed, labels[chosen].tolist())

@@ -1,29 +1,36 @@
 """The deletion formula: with M = I − H, the residuals of a held-out set T are (M_TT)⁻¹ (My)_T.
 
-It is arranged three ways, for single items, for all pairs and for any sets. Where M_TT is too near singular
-to trust, that split is refitted.
+It is arranged for single items, for all pairs, and for sets of any size. Where M_TT is too near singular to
+trust, that split is refitted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from .columns import row_blocks
 from .data import CACHED_VALUES, Array, Data, Rows
-from .designs import Design, Piece, complement
-from .factorisation import EPS, row_blocks
+from .designs import Batch, Design, Piece, Plan, as_run, complement
+from .factorisation import EPS
 from .linear import Family
 from .loss import total_loss
-from .progress import progress
+from .work import each
 
 MOST_PAIRS = 10**11
+
+
+def _by_set(values: Array, count: int) -> Array:
+    """From (columns, all items) to (sets, columns, the set's items)."""
+    return values.reshape(len(values), count, values.shape[1] // count).transpose(1, 0, 2)
 
 
 class Deletion:
     """Held-out residuals of a family on one data set. M is stored as base · I + Zᵀ diag(gain) Z W."""
 
-    def __init__(self, family: Family, data: Data) -> None:
+    def __init__(self, family: Family, data: Data, folds: Sequence[slice] = ()) -> None:
         self.family, self.data = family, family.narrowed(data)
-        self.basis, self.kept, left = family.fit(self.data)
+        self.basis, self.kept, left = family.fit(self.data, folds)
         self.n_models, self.rank = self.kept.shape
         if self.rank == data.n and family.alphas.any():
             # Z spans everything, so M needs no subtraction. Its scale cancels in the formula.
@@ -41,7 +48,7 @@ class Deletion:
         weights, relations = self.data.weights_at(rows), self.basis.relations
         if weights is None or relations is None or weights.all():
             return np.asarray(False)
-        return np.asarray((weights == 0) & relations.broken(self.basis.columns(rows)).any(axis=0))
+        return np.asarray((weights == 0) & relations.broken(self.basis.columns.block(rows)).any(axis=0))
 
     def _residuals(self, z: Array, rows: Rows) -> Array:
         residuals: Array = (self.loadings @ z).reshape(self.n_models, len(self.data.y), -1)
@@ -58,33 +65,31 @@ class Deletion:
         return diagonal
 
     def _mend(self, residuals: Array, doubtful: Array, tests: Array, undefined: Array) -> None:
-        """Refit the doubtful splits in place. A model found undefined is not worth another refit."""
-        residuals.swapaxes(1, 2)[doubtful] = np.nan
+        """Refit the doubtful splits in place. Once a model has a NaN, its other doubts are left infinite."""
+        residuals.swapaxes(1, 2)[doubtful] = np.inf
         for split in np.flatnonzero(doubtful[~undefined].any(axis=0)):
             if (doubtful[:, split] & ~undefined).any():
-                test = tests[split]
-                refitted = self.family.refit(self.data, complement(test[None], self.data.n)[0], test)
-                residuals[:, :, split] = refitted[..., : residuals.shape[-1]]
-                undefined |= np.isnan(refitted[..., : residuals.shape[-1]]).any(axis=(1, 2))
+                refitted = self._refit(tests[split])[..., : residuals.shape[-1]]
+                residuals[:, :, split] = refitted
+                undefined |= np.isnan(refitted).any(axis=(1, 2))
 
-    def singles(self) -> Iterator[Piece]:
+    def _refit(self, test: Array) -> Array:
+        return self.family.refit(self.data, complement(test[None], self.data.n)[0], test)
+
+    def _singles(self, undefined: Array, rows: slice) -> Piece:
         """Leave-one-out: eᵢ / Mᵢᵢ."""
-        undefined = np.zeros(self.n_models, dtype=bool)
-        blocks = row_blocks(self.data.n, max(len(self.loadings), self.rank))
-        work = self.data.n * (len(self.loadings) + self.rank**2 / 50)
-        for rows in progress(blocks, len(blocks), work, "leave-one-out"):
-            z = self.basis(rows)
-            residuals, diagonal = self._residuals(z, rows), self._diagonal(z, rows)
-            with np.errstate(divide="ignore", invalid="ignore"):
-                residuals /= diagonal[:, None]
-            if diagonal.min() < self.least_trusted:
-                tests = np.arange(rows.start, rows.stop)[:, None]
-                self._mend(residuals[..., None], diagonal < self.least_trusted, tests, undefined)
-            yield Piece(rows, rows, residuals)
+        z = self.basis(rows)
+        residuals, diagonal = self._residuals(z, rows), self._diagonal(z, rows)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            residuals /= diagonal[:, None]
+        if diagonal.min() < self.least_trusted:
+            tests = np.arange(rows.start, rows.stop)[:, None]
+            self._mend(residuals[..., None], diagonal < self.least_trusted, tests, undefined)
+        return Piece(rows, rows, residuals)
 
     def pair_losses(self, loss: str) -> Array:
         """For each item i, the total loss of leave-one-out on the others: (models, responses, i)."""
-        n, weights, everything = self.data.n, self.data.weights, slice(None)
+        n, weights, everything = self.data.n, self.data.weights, slice(0, self.data.n)
         work = n * n * len(self.loadings)
         if work > MOST_PAIRS:
             raise ValueError(
@@ -94,13 +99,13 @@ class Deletion:
         z = self.basis(everything)
         residuals, diagonal = self._residuals(z, everything), self._diagonal(z, everything)
         # A row that a model cannot predict stays so when any other row goes too, which saves those refits.
-        is_open = np.hstack([np.isnan(piece.residuals[:, 0]) for piece in self.singles()])
-        is_open &= is_open.cumsum(axis=1) == 1
+        is_open = np.isnan(self._singles(np.zeros(self.n_models, dtype=bool), everything).residuals[:, 0])
         undefined = is_open.any(axis=1, keepdims=True) & ~is_open
         pivots = np.maximum(diagonal, self.least_trusted / 2)
         scale = np.sqrt((1 if weights is None else weights) / pivots)
-        totals, step = np.empty_like(residuals), max(1, CACHED_VALUES // (n * len(self.loadings)))
-        for start in progress(range(0, n, step), -(-n // step), work / 2, "leave-two-out"):
+        step = max(1, CACHED_VALUES // (n * len(self.loadings)))
+
+        def without(start: int) -> Array:
             out = np.arange(start, min(start + step, n))
             own = (..., np.arange(len(out)), out)
             # Deleting i takes a rank-one step off M and off the residuals; then divide as for one item.
@@ -119,8 +124,10 @@ class Deletion:
                 # The least eigenvalue of a pair's 2 × 2 matrix is about its determinant over its trace.
                 doubtful = remaining[:, at] < least[:, at, None] * (pivots + pivots[:, out[at], None])
                 self._mend(inner[:, :, at, :, None], doubtful, tests, undefined[:, out[at]])
-            totals[..., out] = total_loss(inner, loss, weights)
-        return totals
+            return total_loss(inner, loss, weights)
+
+        totals = np.concatenate(list(each(without, range(0, n, step), work / 2)), axis=-1)
+        return np.where(np.isinf(totals), np.nan, totals)
 
     def _singular(self, matrices: Array) -> Array:
         """Which of these symmetric matrices, with eigenvalues in [0, 1], have one too small to trust."""
@@ -133,7 +140,7 @@ class Deletion:
         """Solve with M_TT itself."""
         (count, size), rows = test.shape, test.ravel()
         z, identity = self.basis(rows), np.eye(size)
-        sets = z.reshape(self.rank, count, size).transpose(1, 0, 2)
+        sets = _by_set(z, count)
         system = symmetric = (sets.mT * self.gain[:, None, None]) @ sets
         if self.data.weights is not None:
             root = np.sqrt(self.data.weights[test])
@@ -147,45 +154,62 @@ class Deletion:
 
     def _large_sets(self, test: Array) -> tuple[Array, Array]:
         """By Woodbury's identity, solve instead with a matrix of the size of the basis."""
-        (count, size), transform = test.shape, self.basis.transform
-        rows: Rows = test.ravel()
-        if test[-1, -1] - test[0, 0] == test.size - 1 and (np.diff(test.ravel()) == 1).all():
-            rows = slice(test[0, 0], test[-1, -1] + 1)
-        block = self.basis.source(rows).reshape(len(transform), count, size).transpose(1, 0, 2)
-        y = self._y(rows).reshape(-1, count, size).transpose(1, 0, 2)
-        weighted = block if self.data.weights is None else block * self.data.weights[test][:, None]
+        (count, size), transform, rows = test.shape, self.basis.transform, as_run(test.ravel())
+        source, y = self.basis.source, _by_set(self._y(rows), count)
+        part = _by_set(source.part(rows).T, count).mT
+        known = source.fold_products.get(test[0, 0]) if count == 1 else None
+        gram, cross = known or source.products(part, y, self.data.weights_at(test))
         root, identity = np.sqrt(self.kept)[:, None, :, None], np.eye(self.rank)
-        system = identity - root * (transform.T @ (weighted @ block.mT) @ transform) * root.mT
+        system = identity - root * (transform.T @ gram @ transform) * root.mT
         doubtful = self._singular(system)
         system[doubtful] = identity
-        learnt = self.basis.projections.T - transform.T @ (weighted @ y.mT)
+        learnt = self.basis.projections.T - transform.T @ cross.mT
         coefficients = transform @ (root * np.linalg.solve(system, root * learnt))
-        stacked = coefficients.transpose(1, 0, 3, 2).reshape(count, self.n_models * y.shape[1], -1)
-        predicted = (stacked @ block).reshape(count, self.n_models, -1, size)
+        stacked = coefficients.transpose(1, 0, 3, 2).reshape(count, len(self.loadings), -1)
+        predicted = source.times(stacked, part).reshape(count, self.n_models, -1, size)
         return np.subtract(y[:, None], predicted, out=predicted).transpose(1, 2, 0, 3), doubtful
 
-    def pieces(self, design: Design) -> Iterator[Piece]:
-        """The residuals of any design."""
-        if design.p == 1:
-            yield from self.singles()
-            return
-        n, undefined = self.data.n, np.zeros(self.n_models, dtype=bool)
-        batches = design.batches(4 * CACHED_VALUES // (self.n_models * max(self.rank, len(self.data.y))))
-        work = sum(batch.test.size for batch in batches) * self.n_models * (self.rank + 10)
-        for slots, test, learn in progress(batches, len(batches), work, "splits"):
-            size = test.shape[1]
-            if learn is not None:
-                residuals = self.family.refit(self.data, learn[0], test[0])
-            elif self.n_models * min(size, self.rank) ** 3 > 20 * n * self.rank**2 + 1e7:
-                # One new factorisation costs less than a solve for each of so many models.
-                refits = [
-                    self.family.refit(self.data, *split)
-                    for split in zip(complement(test, n), test, strict=True)
-                ]
-                residuals = np.stack(refits, axis=2)
-            else:
-                residuals, doubtful = self._small_sets(test) if size <= self.rank else self._large_sets(test)
-                if (unseen := self._unseen(test.ravel())).any():
-                    doubtful |= unseen.reshape(test.shape).any(axis=1)
+    def _light_sets(self, test: Array) -> Array | None:
+        """Where H_TT is small, sum (I − H_TT)⁻¹ = I + H_TT + … to rounding error, for all models at once."""
+        (count, size), rows = test.shape, test.ravel()
+        z = self.basis(rows)
+        sets, term = _by_set(z, count), _by_set(np.concatenate(self._residuals(z, rows)), count)
+        weighted = sets if self.data.weights is None else sets * self.data.weights[test][:, None]
+        bound = np.einsum("srt,srt->s", weighted, sets).max()  # a trace, so no eigenvalue is larger
+        if not self.base or not 0 < bound < 0.05:
+            return None
+        total, kept = term.copy(), np.repeat(self.kept, len(self.data.y), axis=0)
+        for _ in range(int(np.log(EPS) / np.log(bound))):
+            term = ((term @ weighted.mT) * kept) @ sets
+            total += term
+        return total.transpose(1, 0, 2).reshape(self.n_models, -1, count, size)
+
+    def _sets(self, undefined: Array, batch: Batch) -> Piece:
+        slots, test, learn = batch
+        size, unseen = test.shape[1], self._unseen(test.ravel())
+        solves = self.n_models * min(size, self.rank) ** 3
+        worth_a_series = self.n_models > 4 and size < 4 * self.rank and not unseen.any()
+        if learn is not None:
+            residuals = self.family.refit(self.data, learn[0], test[0])
+        elif worth_a_series and (summed := self._light_sets(test)) is not None:
+            residuals = summed
+        elif solves > 20 * self.data.n * self.rank**2 + 1e7:  # one new factorisation costs less
+            residuals = np.stack([self._refit(one) for one in test], axis=2)
+        else:
+            residuals, doubtful = self._small_sets(test) if size <= self.rank else self._large_sets(test)
+            if unseen.any():
+                doubtful |= unseen.reshape(test.shape).any(axis=1)
+            if doubtful.any():
                 self._mend(residuals, doubtful, test, undefined)
-            yield Piece(slots.ravel(), test.ravel(), residuals.reshape(self.n_models, len(self.data.y), -1))
+        return Piece(slots, test.ravel(), residuals.reshape(self.n_models, len(self.data.y), -1))
+
+    def plan(self, design: Design) -> Plan:
+        """The way to the residuals of any design."""
+        undefined, width = np.zeros(self.n_models, dtype=bool), max(len(self.loadings), self.rank)
+        work = (design.n_splits * design.p or len(design.tests)) * (width + self.rank**2 / 50)
+        if design.p == 1:
+            return Plan(partial(self._singles, undefined), row_blocks(self.data.n, width), work)
+        batches = design.batches(
+            min(4 * CACHED_VALUES // width, 64 * CACHED_VALUES // (self.n_models * width))
+        )
+        return Plan(partial(self._sets, undefined), batches, 2 * work)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Integral
@@ -23,7 +23,7 @@ MOST_INDICES = 5 * 10**8
 class Batch(NamedTuple):
     """Splits of one size, a row each. ``learn`` is None where it is the complement of ``test``."""
 
-    slots: Array  # positions in the list of all (split, held-out item) pairs
+    slots: Rows  # positions in the list of all (split, held-out item) pairs
     test: Array
     learn: Array | None = None
 
@@ -37,6 +37,26 @@ class Piece(NamedTuple):
     slots: Rows
     rows: Rows
     residuals: Array
+
+
+class Plan(NamedTuple):
+    """A way to all the residuals of a design: ``piece(step)`` for each of ``steps``."""
+
+    piece: Callable[[Any], Piece]
+    steps: Sequence[Any]
+    work: float = 0
+    threads: bool = True
+
+    @classmethod
+    def at_once(cls, residuals: Array) -> "Plan":
+        """One model's leave-one-out residuals, already known."""
+        return cls(lambda rows: Piece(rows, rows, residuals[None]), [slice(None)])
+
+
+def as_run(index: Array) -> Rows:
+    """The same rows as a slice if they are consecutive, which spares copying them."""
+    consecutive = index[-1] - index[0] == len(index) - 1 and (index[1:] > index[:-1]).all()
+    return slice(index[0], index[-1] + 1) if consecutive else index
 
 
 def complement(test: Array, n: int) -> Array:
@@ -68,6 +88,13 @@ class Design:
         subsets = itertools.combinations(range(self.n), self.p)
         return np.fromiter(itertools.chain.from_iterable(subsets), int, self.n_splits * self.p)
 
+    def long_folds(self) -> list[slice]:
+        """The test sets as slices, if they are a few long runs that cover the rows in order."""
+        ends = np.cumsum(self.sizes)
+        long = len(self.tests) == self.n and len(ends) <= 50 and self.sizes.min() > 10_000
+        in_order = long and not self.learns and isinstance(as_run(self.tests), slice)
+        return list(map(slice, ends - self.sizes, ends)) if in_order else []
+
     def require_enumerable(self) -> None:
         _refuse_huge(self.n_splits, self.n_splits * self.p)
 
@@ -79,15 +106,16 @@ class Design:
         starts = np.cumsum(sizes) - sizes
         batches = []
         for split, learn in self.learns.items():
-            slots = starts[split] + np.arange(sizes[split])[None]
-            batches.append(Batch(slots, tests[slots], learn[None]))
+            run = slice(starts[split], starts[split] + sizes[split])
+            batches.append(Batch(run, tests[run][None], learn[None]))
             sizes[split] = 0
         for size in np.unique(sizes[sizes > 0]):
-            slots = starts[sizes == size, None] + np.arange(size)
-            test, step = tests[slots], max(1, most_items // (self.n if with_learning else size))
-            batches += [
-                Batch(slots[at : at + step], test[at : at + step]) for at in range(0, len(slots), step)
-            ]
+            alike, step = starts[sizes == size], max(1, most_items // (self.n if with_learning else size))
+            for first in (alike[at : at + step] for at in range(0, len(alike), step)):
+                slots: Rows = slice(first[0], first[-1] + size)
+                if first[-1] - first[0] != (len(first) - 1) * size:
+                    slots = (first[:, None] + np.arange(size)).ravel()
+                batches.append(Batch(slots, tests[slots].reshape(-1, size)))
         return batches
 
 
@@ -170,9 +198,3 @@ def draw_design(cv: Any, n: int, X: Any = None, y: Any = None, groups: Any = Non
     if hasattr(cv, "get_n_splits"):
         _refuse_huge(cv.get_n_splits(X, y, groups))
     return _listed(cv.split(X, y, groups), length(X))
-
-
-def each_split(design: Design) -> Iterator[tuple[Array, Array, Array]]:
-    """Slots, learning set and test set, one split at a time."""
-    for batch in design.batches(design.n * 64, with_learning=True):
-        yield from zip(batch.slots, batch.learning_sets(design.n), batch.test, strict=True)

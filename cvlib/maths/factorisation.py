@@ -1,42 +1,23 @@
 """The one factorisation of X: an orthonormal basis Z of its columns, so that a hat matrix is Z S Zᵀ W.
 
 Well-conditioned data take one pass through a Gram matrix, and Z is never stored. Anything else takes
-Householder's QR and a second orthogonalisation. Arrays hold one column of X in each row.
+Householder's QR and a second orthogonalisation.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy import linalg
 
+from .columns import Columns, row_blocks
 from .data import CACHED_VALUES, Array, Data, Rows
+from .work import each
 
 EPS = float(np.finfo(float).eps)
 MOST_INFLATION = 1e6  # a Gram matrix loses about this factor of accuracy: the largest variance inflation
 MOST_ORDER = 10_000
-
-
-def row_blocks(n: int, width: int) -> list[slice]:
-    """Runs of rows that fit the cache, yet are long enough for BLAS."""
-    step = max(CACHED_VALUES // max(width, 1), 512)
-    return [slice(start, min(start + step, n)) for start in range(0, n, step)]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """X less a centre, after a column of ones if there is an intercept. The centre need not be exact."""
-
-    X: Array
-    centre: Array
-    intercept: bool
-
-    def __call__(self, rows: Rows) -> Array:
-        part = self.X[rows] if isinstance(rows, slice) or self.X.flags.f_contiguous else self.X.take(rows, 0)
-        block = np.empty((self.intercept + part.shape[1], len(part)))
-        block[: self.intercept] = 1
-        np.subtract(part.T, self.centre[:, None], out=block[self.intercept :])
-        return block
 
 
 @dataclass(frozen=True)
@@ -58,11 +39,11 @@ class Relations:
 
 @dataclass(frozen=True)
 class Basis:
-    """Z = transformᵀ · source(rows), with Z W Zᵀ = I. The intercept, if any, is the first direction."""
+    """Z = (source · transform)ᵀ, with Z W Zᵀ = I. Its rows are directions, and any intercept is the first."""
 
     columns: Columns
     y_centre: Array
-    source: Callable[[Rows], Array]
+    source: Columns
     transform: Array
     projections: Array  # (responses, directions): Z W y
     coefficients: Callable[[Array], Array]  # from coordinates to coefficients of the columns
@@ -71,7 +52,7 @@ class Basis:
     relations: Relations | None = None
 
     def __call__(self, rows: Rows) -> Array:
-        return self.transform.T @ self.source(rows)
+        return self.source.times(self.transform.T, self.source.part(rows))
 
 
 def _centre(values: Array, weights: Array | None, intercept: bool) -> Array:
@@ -82,19 +63,8 @@ def _centre(values: Array, weights: Array | None, intercept: bool) -> Array:
     return np.asarray(values[:: 1 + len(values) // 1024].mean(axis=0, dtype=float))
 
 
-def _weighted(block: Array, weights: Array | None) -> Array:
-    return block if weights is None else block * np.sqrt(weights)
-
-
-def _gram(source: Callable[[Rows], Array], width: int, data: Data, y_centre: Array) -> tuple[Array, ...]:
-    gram, cross, squares = np.zeros((width, width)), np.zeros((len(data.y), width)), np.zeros(len(data.y))
-    for rows in row_blocks(data.n, width):
-        block = _weighted(source(rows), data.weights_at(rows))
-        y = _weighted(data.y[:, rows] - y_centre[:, None], data.weights_at(rows))
-        gram += block @ block.T
-        cross += y @ block.T
-        squares += np.einsum("ki,ki->k", y, y)
-    return gram, cross, squares
+def _plain(directions: Array) -> Columns:
+    return Columns(directions, np.zeros(directions.shape[1]), False)
 
 
 def _rounding(columns: Columns, norms: Array) -> Array:
@@ -104,8 +74,13 @@ def _rounding(columns: Columns, norms: Array) -> Array:
 
 
 def _by_cholesky(columns: Columns, data: Data, y_centre: Array) -> tuple[Basis, Array] | None:
-    width = columns.intercept + len(columns.centre)
-    gram, cross, squares = _gram(columns, width, data, y_centre)
+    sample = columns.X[:: 1 + data.n // 1024]
+    if (
+        columns.X.size > CACHED_VALUES
+        and (np.abs(columns.centre) < 5 * sample.std(axis=0, dtype=float)).all()
+    ):
+        columns = replace(columns, centre=0 * columns.centre)  # centring would cost a copy, and gain little
+    gram, cross, squares = columns.all_products(data, y_centre)
     norms = np.sqrt(gram.diagonal())
     if not ((norms > 1e-140) & (norms < 1e140)).all():
         return None
@@ -122,7 +97,14 @@ def _by_cholesky(columns: Columns, data: Data, y_centre: Array) -> tuple[Basis, 
     if not inflation < allowed or (_rounding(columns, norms) @ np.abs(inverse) >= 1).any():
         return None
     basis = Basis(
-        columns, y_centre, columns, inverse, projections, lambda b: b @ inverse.T, np.arange(width), inflation
+        columns,
+        y_centre,
+        columns,
+        inverse,
+        projections,
+        lambda b: b @ inverse.T,
+        np.arange(len(gram)),
+        inflation,
     )
     return basis, triangle
 
@@ -150,33 +132,43 @@ def _independent(triangle: Array, rounding: Array, order: Array) -> tuple[Array,
     return np.array(kept, dtype=int), reduced[: len(kept)], inverse[: len(kept), : len(kept)]
 
 
+def _triangle(tall: Array) -> Array:
+    """R of Householder's QR."""
+    return np.triu(linalg.lapack.dgeqrt(min(8, *tall.shape), tall)[0][: tall.shape[1]])
+
+
 def _by_householder(columns: Columns, data: Data, y_centre: Array, pivot: bool) -> tuple[Basis, Array]:
-    first, width = int(columns.intercept), columns.intercept + len(columns.centre)
+    first, width = int(columns.intercept), columns.width
     blocks = row_blocks(data.n, width)
-    triangle = np.empty((0, width))
-    for rows in blocks:
-        stacked = np.hstack([triangle.T, _weighted(columns(rows), data.weights_at(rows))]).T
-        factors = linalg.lapack.dgeqrt(min(8, *stacked.shape), stacked, overwrite_a=True)[0]
-        triangle = np.triu(factors[:width])
+
+    def of_block(rows: slice) -> Array:
+        block, weights = columns.block(rows), data.weights_at(rows)
+        return _triangle((block if weights is None else block * np.sqrt(weights)).T)
+
+    parts = each(of_block, blocks, data.n * width)
+    triangle = reduce(lambda total, part: _triangle(np.vstack([total, part])), parts)
     rounding, order = _rounding(columns, np.hypot.reduce(triangle, axis=0)), np.arange(width)
     if pivot and len(triangle) > first:
         scaled = (triangle / np.maximum(rounding, 1e-300))[first:, first:]
         order[first:] = first + linalg.qr(scaled, mode="r", pivoting=True)[1]
     kept, reduced, inverse = _independent(triangle, rounding, order)
-    rough = np.empty((len(kept), data.n))
-    for rows in blocks:
-        rough[:, rows] = linalg.blas.dtrsm(1.0, reduced[:, kept], columns(rows)[kept].T, side=1).T
-    gram, cross, _ = _gram(lambda rows: rough[:, rows], len(kept), data, y_centre)
+    rough, chosen = np.empty((data.n, len(kept))), np.zeros((width, len(kept)))
+    chosen[kept] = inverse
+
+    def orthogonalise(rows: slice) -> None:
+        rough[rows] = columns.block(rows).T @ chosen
+
+    list(each(orthogonalise, blocks, rough.size))
+    gram, cross, _ = _plain(rough).all_products(data, y_centre)
     polish = np.linalg.cholesky(gram, upper=True)
-    transform, to_columns = np.linalg.inv(polish), np.zeros((width, len(kept)))
-    to_columns[kept] = inverse @ transform
+    transform = np.linalg.inv(polish)
     redundant = np.setdiff1d(order, kept)
     slopes = (inverse @ reduced[:, redundant]).T
     bounds = rounding[redundant] + np.abs(slopes) @ rounding[kept]
     relations = Relations(kept, redundant, slopes, inverse, bounds) if len(redundant) else None
     basis = Basis(
-        columns, y_centre, lambda rows: rough[:, rows], transform, cross @ transform,
-        lambda b: b @ to_columns.T, kept, relations=relations,
+        columns, y_centre, _plain(rough), transform, cross @ transform,
+        lambda b: b @ transform.T @ chosen.T, kept, relations=relations,
     )  # fmt: skip
     return basis, polish @ reduced
 
@@ -233,18 +225,18 @@ def _by_kernel(columns: Columns, data: Data, y_centre: Array) -> Basis | None:
 
     projections = (data.y - y_centre[:, None]) * root @ axes
     return Basis(
-        columns, y_centre, lambda rows: directions[:, rows], np.eye(data.n), projections, coefficients,
+        columns, y_centre, _plain(directions.T), np.eye(data.n), projections, coefficients,
         np.sqrt(squares), squares[-1] / squares[first],
     )  # fmt: skip
 
 
-@np.errstate(over="ignore", invalid="ignore")  # a Gram matrix that overflows fails its guard
-def factorise(data: Data, intercept: bool, alphas: Array | None = None) -> Basis:
+@np.errstate(over="ignore", invalid="ignore")
+def factorise(data: Data, intercept: bool, alphas: Array | None = None, folds: Sequence[slice] = ()) -> Basis:
     """The basis in column order or, if ridge penalties are given, along the principal axes."""
     X = data.matrix
     if min(X.shape) > MOST_ORDER:
         raise ValueError(f"X has shape {X.shape}; its rows or its columns must number at most {MOST_ORDER:,}")
-    columns = Columns(X, _centre(X, data.weights, intercept), intercept)
+    columns = Columns(X, _centre(X, data.weights, intercept), intercept, folds)
     y_centre = _centre(data.y.T, data.weights, intercept)
     wide = X.shape[1] + intercept > data.n
     if wide and alphas is not None and alphas.all() and (by_kernel := _by_kernel(columns, data, y_centre)):

@@ -32,13 +32,13 @@ class Family:
             return data.with_matrix(np.empty((data.n, 0)))
         return data.with_matrix(data.matrix[:, : self.sizes.max()])
 
-    def fit(self, data: Data) -> tuple[Basis, Array, Array]:
+    def fit(self, data: Data, folds: Sequence[slice] = ()) -> tuple[Basis, Array, Array]:
         """The basis, and the shares of each direction that each model keeps and leaves."""
         if not self.alphas.any():
-            basis = factorise(data, self.intercept)
+            basis = factorise(data, self.intercept, None, folds)
             kept = (basis.scales < self.sizes[:, None] + self.intercept).astype(float)
             return basis, kept, 1 - kept
-        basis = factorise(data, self.intercept, self.alphas)
+        basis = factorise(data, self.intercept, self.alphas, folds)
         with np.errstate(divide="ignore", over="ignore"):
             penalty = self.alphas[:, None] / basis.scales / basis.scales
             return basis, 1 / (1 + penalty), 1 / (1 + 1 / penalty)
@@ -50,7 +50,7 @@ class Family:
         if learning.weights is not None and not learning.weights.any():
             return np.full((len(self.labels), len(data.y), len(test)), np.nan)
         basis, kept, _ = self.fit(learning)
-        block = replace(basis.columns, X=data.matrix)(test)
+        block = replace(basis.columns, X=data.matrix).block(test)
         predicted = basis.coefficients(kept[:, None] * basis.projections) @ block
         residuals = data.y[:, test] - basis.y_centre[:, None] - predicted
         if basis.relations:

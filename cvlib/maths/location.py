@@ -3,6 +3,7 @@
 Every formula works along the last axis, so one call serves a sample or a block of simulated samples.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Self
 
@@ -48,6 +49,11 @@ class Mean(Location):
         mean = self.estimate(y)[..., None]
         return np.asarray(mean - (y - mean) / (y.shape[-1] - 1))
 
+    def without_sets(self, y: Array) -> Callable[[Array], Array]:
+        """A function from rows of indices to the mean without each such set."""
+        mean, n = self.estimate(y)[..., None], y.shape[-1]
+        return lambda sets: mean - (self.estimate(y.take(sets, -1)) - mean) / (n / sets.shape[1] - 1)
+
     def leave_p_out(self, y: Array, p: int, loss: str) -> Array | None:
         """The error over all splits: (1 + 1/g) s², with g items to learn from. Squared loss only."""
         if loss != "squared":
@@ -75,6 +81,22 @@ class Median(Location):
         nearest = np.minimum(np.maximum(y, middle[..., :1]), middle[..., -1:])
         return np.asarray((middle.sum(axis=-1, keepdims=True) - nearest) / (1 + n % 2))
 
+    def without_sets(self, y: Array) -> Callable[[Array], Array]:
+        """A function from rows of indices to the median without each such set, after one sort."""
+        n, ordered = y.shape[-1], np.sort(y)
+
+        def medians(sets: Array) -> Array:
+            size, total = sets.shape[1], np.zeros(())
+            removed = np.sort(y.take(sets, -1))
+            for rank in (ranks := {(n - size - 1) // 2, (n - size) // 2}):
+                # Each removed value in turn pushes the rank up by one, until one lies above it.
+                pushes = removed <= ordered[..., None, rank : rank + size]
+                shift = np.where(pushes.all(axis=-1), size, pushes.argmin(axis=-1))
+                total = total + np.take_along_axis(ordered, rank + shift, -1)
+            return total / len(ranks)
+
+        return medians
+
     def weighted_leave_one_out(self, y: Array, weights: Array) -> Array:
         """The weighted median of one sample without each item in turn."""
         order = np.argsort(y)
@@ -84,8 +106,10 @@ class Median(Location):
         for target in (half * (1 - TIE), half * (1 + TIE)):
             below, above = np.searchsorted(reached, target), np.searchsorted(reached, target + own)
             medians[order] += ordered.take(np.where(below < np.arange(len(y)), below, above), mode="clip") / 2
-        heaviest = weights.argmax()  # subtracting its weight may cancel all the rest
-        medians[heaviest] = self.estimate(np.delete(y, heaviest), np.delete(weights, heaviest))
+        if own.max() > reached[-1] / 2:  # subtracting so large a weight may cancel all the rest
+            medians[weights.argmax()] = self.estimate(
+                *(np.delete(part, weights.argmax()) for part in (y, weights))
+            )
         return medians
 
     def leave_p_out(self, y: Array, p: int, loss: str) -> Array | None:

@@ -1,6 +1,5 @@
 """Literal cross-validation: clone, fit, predict. It serves any regressor, and is the oracle of the tests."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,17 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from .data import Array, Data
-from .designs import Design, Piece, each_split
-from .progress import WORK_OF_A_REFIT, progress
+from .designs import Batch, Design, Piece, Plan
+from .work import WORK_OF_A_REFIT
+
+
+def check_estimator(name: str, estimator: Any) -> Any:
+    """The estimator, if it is one."""
+    if isinstance(estimator, type) or not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        raise TypeError(
+            f"{name} must be a regressor, such as Mean(), with fit and predict, not {estimator!r}"
+        )
+    return estimator
 
 
 def _weight_arguments(estimator: Any, last: bool = True) -> list[str]:
@@ -45,10 +53,14 @@ def fit_and_predict(estimator: Any, learning: Data, testing: Data) -> Array:
     return np.concatenate(predictions)
 
 
-def refit(estimator: Any, data: Data, design: Design, *, quiet: bool = False) -> Iterator[Piece]:
-    """The residuals of any design, one split at a time."""
-    design.require_enumerable()
-    work = 0 if quiet else design.n_splits * (WORK_OF_A_REFIT + 100 * data.n)
-    for slots, learn, test in progress(each_split(design), design.n_splits, work, "refitting"):
-        testing = data.take(test)
-        yield Piece(slots, test, (testing.y - fit_and_predict(estimator, data.take(learn), testing))[None])
+def refit(estimator: Any, data: Data, design: Design) -> Plan:
+    """One fit for each split."""
+
+    def piece(split: Batch) -> Piece:
+        learning, testing = data.take(split.learning_sets(data.n)[0]), data.take(split.test[0])
+        return Piece(
+            split.slots, split.test[0], (testing.y - fit_and_predict(estimator, learning, testing))[None]
+        )
+
+    splits = design.batches(1)
+    return Plan(piece, splits, len(splits) * (WORK_OF_A_REFIT + 100 * data.n), threads=False)

@@ -41,12 +41,12 @@ class Assessment(Tabular):
     r2: Any
     """1 − error / the variance of y. NaN under absolute loss, or if y is constant."""
     loss: str
-    _list_residuals: Callable[[], tuple[Array, ...]]
+    _list_residuals: Callable[[], tuple[Array, Array]]
     choices: list[Any] | None = None
     """From :func:`assess_choice`, the label chosen without each row."""
 
     @cached_property
-    def _listed(self) -> tuple[Array, ...]:
+    def _listed(self) -> tuple[Array, Array]:
         return self._list_residuals()
 
     @property

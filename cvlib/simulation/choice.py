@@ -16,9 +16,9 @@ from ..maths.limits import check_distribution
 from ..maths.location import Mean, declared
 from ..maths.loss import LOSSES, first_least
 from ..maths.methods import closed_error, errors
-from ..maths.progress import WORK_OF_A_REFIT
 from ..maths.refitting import fit_and_predict
 from ..maths.results import Tabular
+from ..maths.work import WORK_OF_A_REFIT
 from .engine import MOST_N, is_normal, run
 from .estimate import Estimate
 

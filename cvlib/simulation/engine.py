@@ -10,12 +10,11 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy import stats
-from threadpoolctl import ThreadpoolController
 
 from .. import check
 from ..maths.data import CACHED_VALUES, Array
 from ..maths.limits import check_distribution
-from ..maths.progress import progress
+from ..maths.work import cores_from_blas, progress
 
 Statistic = Callable[[Array], Mapping[str, Any]]
 
@@ -23,8 +22,6 @@ SCHEDULER_VARIABLE = "CVLIB_SCHEDULER"
 WORK_OF_A_TASK = 2**21  # enough to hide joblib's overhead, and little enough to stop promptly
 MOST_N = 10**8
 MOST_REPLICATES = 10**8
-
-_thread_pools = cache(ThreadpoolController)
 
 
 def is_normal(distribution: Any) -> bool:
@@ -81,8 +78,7 @@ def connect(address: str) -> Any:
 @contextmanager
 def _workers() -> Iterator[None]:
     with ExitStack() as stack:
-        # BLAS's own threads would fight ours, and its last bits depend on their number.
-        stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        stack.enter_context(cores_from_blas())  # its last bits depend on its number of threads
         if address := os.environ.get(SCHEDULER_VARIABLE):
             stack.enter_context(joblib.parallel_config(backend="dask", client=connect(address)))
         yield
