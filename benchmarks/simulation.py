@@ -57,9 +57,8 @@ if wanted("scikit-learn"):
     first = simulate(lambda e: dict(enumerate(e.T)), NORMAL, 300, replicates=2, rng=0).to_numpy()[0]
     theirs, slow = timed(partial(by_scikit_learn, first))
     np.testing.assert_allclose(run.draws.filter(like="C[").iloc[0], theirs)
-    print(
-        f"\nAt n = 300, `cross_val_score` takes {ms(slow)} a sample: {times(slow / seconds * len(run.draws))}."
-    )
+    ratio = times(slow / seconds * len(run.draws))
+    print(f"\nAt n = 300, `cross_val_score` takes {ms(slow)} a sample, {ratio} as long as cvlib.")
 
 if wanted("others"):
     header("n = 300, two cores", "time", "over the normal case")

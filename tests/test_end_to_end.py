@@ -28,11 +28,11 @@ def test_a_wrong_median_fails_a_claim(tmp_path):
     for folder in ("cvlib", "notebooks"):
         shutil.copytree(ROOT / folder, copy / folder)
     with (copy / "cvlib/maths/location.py").open("a", encoding="utf-8") as file:
-        file.write(
-            "Median.leave_one_out = lambda self, y, *_: np.median(y, axis=-1, keepdims=True) + 0 * y\n"
-        )
+        file.write("_median_without = lambda items, middle: _central(middle)[..., None] + 0 * items\n")
     result, verdicts = reproduce(tmp_path, "3_2_mean_versus_median", "-p", "replicates", "5000", path=copy)
-    assert result.returncode == 1 and verdicts["eq.3.7"] == "failed"
+    assert (
+        result.returncode == 1 and verdicts["squared.closed_form"] == verdicts["squared.p_mean"] == "failed"
+    )
     assert "claims failed" in result.stderr
 
 

@@ -93,6 +93,7 @@ def test_coefficients_are_those_of_ridge(shape, intercept):
             lambda: assess(Ridge(), np.ones((100, 1)), np.ones(100), cv=LeavePOut(5)),
             "75,287,520 splits.*ShuffleSplit",
         ),
+        (lambda: assess(Median(), None, np.ones(10**6), cv=LeavePOut(500_000)), r"about 10\^301027 splits"),
         (lambda: assess(Mean(), X, Y, cv=ShuffleSplit(10**8)), "100,000,000 splits"),
         (lambda: assess_choice(RidgePath([1]), np.ones((10**6, 1)), np.ones(10**6)), "limit"),
         (lambda: choose({}, X, Y), "empty"),

@@ -1,3 +1,5 @@
+import re
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -13,6 +15,8 @@ SAVED_AS = {
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "both marks": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200").replace("1500", "1.500"),
     "thousands": CLEAN.replace("1200.5", '"1,200.5"').replace("1500", '"1,500"'),
+    "thousands alone": CLEAN.replace("1200.5", "1200.50").replace("1500", '"1,500"'),
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "empty rows": "\n" + CLEAN.replace("house\n", "house\n\n,,\n  \n") + "\n\n",
     "title": "Sales, by area\nprice\n\n" + CLEAN,

@@ -33,7 +33,7 @@ def _list(
     route: Plan, data: Data, design: Design, loss: str
 ) -> tuple[Array, Callable[[], tuple[Array, Array]]]:
     """One estimator's error, and a function for its residuals and their rows."""
-    residuals = np.empty((len(data.y), design.n_splits * design.p or len(design.tests)))
+    residuals = np.empty((len(data.y), design.n_residuals))
 
     def keep(piece: Piece) -> None:
         residuals[:, piece.slots] = piece.residuals[0]

@@ -8,12 +8,12 @@ import numpy as np
 
 from .data import CACHED_VALUES, Array, Data, Rows
 from .loss import total_loss
-from .work import each
+from .work import WORTH_THREADS, each
 
 
 def row_blocks(n: int, width: int) -> list[slice]:
     """Equal runs of rows that stay in the cache, yet are long enough for BLAS and for threads."""
-    count = -(-n // max(4 * CACHED_VALUES // max(width, 1), 512))
+    count = 1 if n * width < WORTH_THREADS else -(-n // max(4 * CACHED_VALUES // width, 512))
     return [slice(n * at // count, n * (at + 1) // count) for at in range(count)]
 
 

@@ -56,8 +56,8 @@ class Deletion:
             residuals += self._y(rows)
         return residuals
 
-    def _diagonal(self, z: Array, rows: Rows) -> Array:
-        diagonal: Array = self.gain @ np.square(z)
+    def _diagonal(self, z_squared: Array, rows: Rows) -> Array:
+        diagonal: Array = self.gain @ z_squared
         if self.data.weights is not None:
             diagonal *= self.data.weights[rows]
             diagonal[:, self._unseen(rows)] = -self.base
@@ -79,7 +79,7 @@ class Deletion:
     def _singles(self, undefined: Array, rows: slice) -> Piece:
         """Leave-one-out: eᵢ / Mᵢᵢ."""
         z = self.basis(rows)
-        residuals, diagonal = self._residuals(z, rows), self._diagonal(z, rows)
+        residuals, diagonal = self._residuals(z, rows), self._diagonal(np.square(z, out=z), rows)
         with np.errstate(divide="ignore", invalid="ignore"):
             residuals /= diagonal[:, None]
         if diagonal.min() < self.least_trusted:
@@ -97,7 +97,7 @@ class Deletion:
                 f"{MOST_PAIRS:.0e}. Use fewer rows or candidates, or K-fold"
             )
         z = self.basis(everything)
-        residuals, diagonal = self._residuals(z, everything), self._diagonal(z, everything)
+        residuals, diagonal = self._residuals(z, everything), self._diagonal(np.square(z), everything)
         # A row that a model cannot predict stays so when any other row goes too, which saves those refits.
         is_open = np.isnan(self._singles(np.zeros(self.n_models, dtype=bool), everything).residuals[:, 0])
         undefined = is_open.any(axis=1, keepdims=True) & ~is_open
@@ -206,7 +206,7 @@ class Deletion:
     def plan(self, design: Design) -> Plan:
         """The way to the residuals of any design."""
         undefined, width = np.zeros(self.n_models, dtype=bool), max(len(self.loadings), self.rank)
-        work = (design.n_splits * design.p or len(design.tests)) * (width + self.rank**2 / 50)
+        work = design.n_residuals * (width + self.rank**2 / 50)
         if design.p == 1:
             return Plan(partial(self._singles, undefined), row_blocks(self.data.n, width), work)
         batches = design.batches(

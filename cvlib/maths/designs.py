@@ -5,12 +5,12 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaln
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, LeaveOneOut, LeavePOut
 
 from .. import check
@@ -84,9 +84,9 @@ class Design:
         """The item of each (split, held-out item) pair, in split order."""
         if self.p <= 1:
             return np.arange(self.n) if self.p else self.tests
-        self.require_enumerable()
+        count = self.n_residuals
         subsets = itertools.combinations(range(self.n), self.p)
-        return np.fromiter(itertools.chain.from_iterable(subsets), int, self.n_splits * self.p)
+        return np.fromiter(itertools.chain.from_iterable(subsets), int, count)
 
     def long_folds(self) -> list[slice]:
         """The test sets as slices, if they are a few long runs that cover the rows in order."""
@@ -95,13 +95,21 @@ class Design:
         in_order = long and not self.learns and isinstance(as_run(self.tests), slice)
         return list(map(slice, ends - self.sizes, ends)) if in_order else []
 
-    def require_enumerable(self) -> None:
+    @property
+    def n_residuals(self) -> int:
+        """The number of (split, held-out item) pairs. Raises if they are too many to list."""
+        if self.p <= 1:
+            return self.n if self.p else len(self.tests)
+        digits = -(betaln(self.p + 1, self.n - self.p + 1) + math.log(self.n + 1)) / math.log(10)
+        if digits > 15:  # the exact count could itself take minutes
+            _refuse(f"about 10^{digits:.0f}")
         _refuse_huge(self.n_splits, self.n_splits * self.p)
+        return self.n_splits * self.p
 
     def batches(self, most_items: int, *, with_learning: bool = False) -> list[Batch]:
         """The splits, gathered by size into batches that handle about ``most_items`` items each."""
-        self.require_enumerable()
         tests = self.held_out()
+        _refuse_huge(self.n_splits)
         sizes = np.full(self.n_splits, self.p) if self.p else self.sizes.copy()
         starts = np.cumsum(sizes) - sizes
         batches = []
@@ -119,13 +127,16 @@ class Design:
         return batches
 
 
+def _refuse(count: str) -> NoReturn:
+    raise ValueError(
+        f"cv has {count} splits and no closed form here; at most {MOST_SPLITS:,} splits and "
+        f"{MOST_INDICES:,} indices are listed. Use fewer: ShuffleSplit, RepeatedKFold or BalancedBlocks"
+    )
+
+
 def _refuse_huge(n_splits: int, n_indices: int = 0) -> None:
     if n_splits > MOST_SPLITS or n_indices > MOST_INDICES:
-        count = f"{n_splits:,}" if n_splits < 10**15 else f"{Decimal(n_splits):.3g}"
-        raise ValueError(
-            f"cv has {count} splits and no closed form here; at most {MOST_SPLITS:,} splits and "
-            f"{MOST_INDICES:,} indices are listed. Use fewer: ShuffleSplit, RepeatedKFold or BalancedBlocks"
-        )
+        _refuse(f"{n_splits:,}")
 
 
 def _indices(part: Any, n: int, what: str) -> Array:

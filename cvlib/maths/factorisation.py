@@ -60,7 +60,7 @@ def _centre(values: Array, weights: Array | None, intercept: bool) -> Array:
         return np.zeros(values.shape[1])
     if weights is not None:
         return np.asarray(np.einsum("ij,i->j", values, weights / weights.sum()))
-    return np.asarray(values[:: 1 + len(values) // 1024].mean(axis=0, dtype=float))
+    return np.asarray(values[:: 1 + len(values) // 256].mean(axis=0, dtype=float))
 
 
 def _plain(directions: Array) -> Columns:
@@ -74,12 +74,10 @@ def _rounding(columns: Columns, norms: Array) -> Array:
 
 
 def _by_cholesky(columns: Columns, data: Data, y_centre: Array) -> tuple[Basis, Array] | None:
-    sample = columns.X[:: 1 + data.n // 1024]
-    if (
-        columns.X.size > CACHED_VALUES
-        and (np.abs(columns.centre) < 5 * sample.std(axis=0, dtype=float)).all()
-    ):
-        columns = replace(columns, centre=0 * columns.centre)  # centring would cost a copy, and gain little
+    if columns.X.size > CACHED_VALUES:
+        spread = columns.X[:: 1 + data.n // 64].std(axis=0, dtype=float)
+        if (np.abs(columns.centre) < 5 * spread).all():  # centring would cost a copy, and gain little
+            columns = replace(columns, centre=0 * columns.centre)
     gram, cross, squares = columns.all_products(data, y_centre)
     norms = np.sqrt(gram.diagonal())
     if not ((norms > 1e-140) & (norms < 1e140)).all():
@@ -134,7 +132,8 @@ def _independent(triangle: Array, rounding: Array, order: Array) -> tuple[Array,
 
 def _triangle(tall: Array) -> Array:
     """R of Householder's QR."""
-    return np.triu(linalg.lapack.dgeqrt(min(8, *tall.shape), tall)[0][: tall.shape[1]])
+    factors: Array = linalg.lapack.dgeqrt(min(8, *tall.shape), tall)[0]
+    return np.triu(factors[: tall.shape[1]])
 
 
 def _by_householder(columns: Columns, data: Data, y_centre: Array, pivot: bool) -> tuple[Basis, Array]:

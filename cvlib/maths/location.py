@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .data import Array, Data, length
-from .loss import TIE, total_loss
+from .loss import TIE, loss_about
 
 
 class Location(RegressorMixin, BaseEstimator):
@@ -49,6 +49,11 @@ class Mean(Location):
         mean = self.estimate(y)[..., None]
         return np.asarray(mean - (y - mean) / (y.shape[-1] - 1))
 
+    def estimate_and_error(self, y: Array, loss: str) -> tuple[Array, Array]:
+        """The mean and its leave-one-out error. Holding out stretches each residual by n/(n − 1)."""
+        mean, n = self.estimate(y), y.shape[-1]
+        return mean, loss_about(y, mean, loss) * ((n / (n - 1)) ** (2 if loss == "squared" else 1) / n)
+
     def without_sets(self, y: Array) -> Callable[[Array], Array]:
         """A function from rows of indices to the mean without each such set."""
         mean, n = self.estimate(y)[..., None], y.shape[-1]
@@ -59,7 +64,7 @@ class Mean(Location):
         if loss != "squared":
             return None
         n = y.shape[-1]
-        return np.asarray(total_loss(y - self.estimate(y)[..., None], loss) * ((1 + 1 / (n - p)) / (n - 1)))
+        return np.asarray(loss_about(y, self.estimate(y), loss) * ((1 + 1 / (n - p)) / (n - 1)))
 
 
 class Median(Location):
@@ -70,16 +75,18 @@ class Median(Location):
     def estimate(self, y: Array, weights: Array | None = None) -> Array:
         if weights is not None:
             return _weighted_median(y, np.broadcast_to(weights, y.shape))
-        n, ordered = y.shape[-1], np.sort(y)
-        return np.asarray((ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2)
+        return _central(_halves(y)[1]) if y.shape[-1] > 1 else y[..., 0].copy()
 
     def leave_one_out(self, y: Array) -> Array:
         """The median without each item in turn."""
-        n = y.shape[-1]
-        middle = np.sort(y)[..., n // 2 - 1 : (n + 1) // 2 + 1]  # two values for even n, three for odd
-        # Deleting an item deletes the nearest middle value, and the rest average to the new median.
-        nearest = np.minimum(np.maximum(y, middle[..., :1]), middle[..., -1:])
-        return np.asarray((middle.sum(axis=-1, keepdims=True) - nearest) / (1 + n % 2))
+        return _median_without(y, _halves(y)[1])
+
+    def estimate_and_error(self, y: Array, loss: str) -> tuple[Array, Array]:
+        """The median and its leave-one-out error. All the items of one half share a prediction."""
+        (arranged, middle), n, m = _halves(y), y.shape[-1], y.shape[-1] // 2
+        parts = [arranged[..., :m], *[arranged[..., m : m + 1]] * (n % 2), arranged[..., n - m :]]
+        predictions = [_median_without(middle[..., at, None], middle)[..., 0] for at in range(len(parts))]
+        return _central(middle), np.asarray(sum(map(loss_about, parts, predictions, [loss] * 3))) / n
 
     def without_sets(self, y: Array) -> Callable[[Array], Array]:
         """A function from rows of indices to the median without each such set, after one sort."""
@@ -145,6 +152,27 @@ class ShiftedMinimum(Location):
         return np.asarray(np.where(y == least_two[..., :1], shifted[..., 1:], shifted[..., :1]))
 
 
+def _halves(y: Array) -> tuple[Array, Array]:
+    """The sample with its lower half first, and its middle values: two for even n, three for odd."""
+    n, m = y.shape[-1], y.shape[-1] // 2
+    if n < 500:  # where a sort is quicker than a selection
+        arranged = np.sort(y)
+        return arranged, arranged[..., m - 1 : n - m + 1].copy()
+    arranged = np.partition(y, m)
+    above = [arranged[..., m + 1 :].min(axis=-1)] if n % 2 else []
+    return arranged, np.stack([arranged[..., :m].max(axis=-1), arranged[..., m], *above], axis=-1)
+
+
+def _central(middle: Array) -> Array:
+    return np.asarray((middle[..., -2] + middle[..., 1]) / 2)
+
+
+def _median_without(items: Array, middle: Array) -> Array:
+    """Deleting an item deletes the nearest middle value, and the others average to the new median."""
+    nearest = np.minimum(np.maximum(items, middle[..., :1]), middle[..., -1:])
+    return np.asarray((np.einsum("...i->...", middle)[..., None] - nearest) / (middle.shape[-1] - 1))
+
+
 def _weighted_median(y: Array, weights: Array) -> Array:
     order = np.argsort(y)
     reached = np.cumsum(np.take_along_axis(weights, order, -1), axis=-1)
@@ -176,6 +204,6 @@ def declared(estimator: Any, name: str) -> Any:
     for cls in type(estimator).__mro__:
         if name in vars(cls):
             return getattr(estimator, name)
-        if {"fit", "predict", "estimate"} & vars(cls).keys():
+        if {"fit", "predict", "estimate", "leave_one_out"} & vars(cls).keys():
             break
     return None

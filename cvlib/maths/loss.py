@@ -18,6 +18,16 @@ def total_loss(residuals: Array, loss: str, weights: Array | None = None) -> Arr
     return total
 
 
+def loss_about(y: Array, value: Array, loss: str) -> Array:
+    """The total loss of predicting each sample, along the last axis, by one value."""
+    if loss == "squared":
+        squares = total_loss(y, loss)
+        total: Array = squares + value * (y.shape[-1] * value - 2 * np.einsum("...i->...", y))
+        if (squares < 100 * total).all():  # sums are quicker than differences, if they cancel little
+            return total
+    return total_loss(y - value[..., None], loss)
+
+
 def first_least(errors: Array) -> Array:
     """Along the first axis, the position of the least error that is not NaN: the first, on a tie."""
     best: Array = np.argmax(errors <= np.fmin.reduce(errors) * (1 + TIE), axis=0)

@@ -49,8 +49,6 @@ def plan(candidate: Any, data: Data, design: Design) -> Plan:
     if design.p == 1 and data.weights is not None and type(candidate) is Median:
         return Plan.at_once(data.y - [candidate.weighted_leave_one_out(y, data.weights) for y in data.y])
     if family := linear_family(candidate, data):
-        if design.p > 1:
-            design.require_enumerable()
         return Deletion(family, data, design.long_folds()).plan(design)
     return (_by_estimate if declared(candidate, "estimate") else refit)(candidate, data, design)
 
@@ -79,7 +77,7 @@ def pooled_error(
         weights, found = data.weights_at(rows), {}
         total = total_loss(residuals, loss, weights)
         if np.isnan(total).any():
-            is_open, positions = np.isnan(residuals).any(axis=1), np.arange(data.n)[rows]
+            is_open, positions = np.asarray(np.isnan(residuals).any(axis=1)), np.arange(data.n)[rows]
             found = {at: int(positions[row.argmax()]) for at, row in enumerate(is_open) if row.any()}
         return total, residuals.shape[-1] if weights is None else weights.sum(), found
 

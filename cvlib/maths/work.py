@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Work is counted in array values handled, at some nanoseconds each. It is not measured with a clock,
 # because a notebook's output must not depend on the machine.
-WORTH_THREADS = 4e5
+WORTH_THREADS = 1.2e6
 WORTH_A_BAR = 5e8
 WORK_OF_A_REFIT = 1e5
 

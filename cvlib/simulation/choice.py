@@ -45,10 +45,13 @@ class SimulatedChoice(Tabular):
         return pd.DataFrame({"value ± se": {name: repr(estimate) for name, estimate in rows.items()}})
 
 
-def _estimates(estimator: Any, data: Data) -> Array:
+def _estimate_and_error(estimator: Any, data: Data, design: Design, loss: str) -> tuple[Array, Array]:
+    if design.p == 1 and (both := declared(estimator, "estimate_and_error")):
+        return tuple(both(data.y, loss))
+    error = errors(estimator, data, design, loss, quiet=True)[0][0]
     if formula := declared(estimator, "estimate"):
-        return np.asarray(formula(data.y))
-    return fit_and_predict(estimator, data, data.take(np.arange(1)))[:, 0]
+        return formula(data.y), error
+    return fit_and_predict(estimator, data, data.take(np.arange(1)))[:, 0], error
 
 
 def _cost(estimator: Any, design: Design, loss: str) -> float:
@@ -58,7 +61,9 @@ def _cost(estimator: Any, design: Design, loss: str) -> float:
         closed_error(estimator, blank, design, loss) is not None
     ):
         return 1 if declared(estimator, "estimate") else WORK_OF_A_REFIT / design.n
-    design.require_enumerable()
+    held_out_share = design.n_residuals / design.n
+    if declared(estimator, "without_sets") and not design.learns:
+        return held_out_share
     return design.n_splits * (0.5 if declared(estimator, "estimate") else WORK_OF_A_REFIT / design.n)
 
 
@@ -83,10 +88,11 @@ def simulate_choice(
 
     def statistic(y: Array) -> dict[str, Array]:
         data = Data(None, y)
-        assessed = np.array([errors(member, data, design, loss, quiet=True)[0][0] for member in members])
+        pairs = [_estimate_and_error(member, data, design, loss) for member in members]
+        estimates, assessed = np.array(pairs).swapaxes(0, 1)
         if np.isnan(assessed).any():
             raise ValueError(f"candidate {labels[np.isnan(assessed).any(axis=1).argmax()]!r} predicted NaN")
-        best, estimates = first_least(assessed), np.array([_estimates(member, data) for member in members])
+        best = first_least(assessed)
         columns = {"chosen": best, "estimate": estimates[best, np.arange(len(y))]}
         columns["sample_mean"] = Mean().estimate(y)
         return columns | {f"C[{label}]": error for label, error in zip(labels, assessed, strict=True)}

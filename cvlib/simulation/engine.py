@@ -12,14 +12,15 @@ import pandas as pd
 from scipy import stats
 
 from .. import check
-from ..maths.data import CACHED_VALUES, Array
+from ..maths.data import Array
 from ..maths.limits import check_distribution
 from ..maths.work import cores_from_blas, progress
 
 Statistic = Callable[[Array], Mapping[str, Any]]
 
 SCHEDULER_VARIABLE = "CVLIB_SCHEDULER"
-WORK_OF_A_TASK = 2**21  # enough to hide joblib's overhead, and little enough to stop promptly
+BLOCK = 2**18  # values drawn from one seed: changing it changes every simulated number
+WORK_OF_A_TASK = 2**20  # enough to hide joblib's overhead, and little enough to stop promptly
 MOST_N = 10**8
 MOST_REPLICATES = 10**8
 
@@ -39,7 +40,7 @@ def _sampler(distribution: Any) -> Callable[[np.random.Generator, tuple[int, int
 
 def _task(statistic: Statistic, draw: Any, n: int, entropy: list[int], rows: range) -> dict[str, Array]:
     """The statistic for a run of replicates. Seeds belong to blocks, so tasks never change a draw."""
-    height, parts = max(1, CACHED_VALUES // n), []
+    height, parts = max(1, BLOCK // n), []
     for block in range(rows.start // height, (rows.stop - 1) // height + 1):
         rng = np.random.Generator(np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=(block,))))
         errors = draw(rng, (height, n))[max(rows.start - block * height, 0) : rows.stop - block * height]
@@ -91,17 +92,22 @@ def run(
     n, replicates = check.whole("n", n, 1, MOST_N), check.whole("replicates", replicates, 2, MOST_REPLICATES)
     draw = _sampler(check_distribution(distribution))
     entropy = np.random.default_rng(rng).integers(2**32, size=4).tolist()
-    step, height = max(1, int(WORK_OF_A_TASK / (n * cost))), max(1, CACHED_VALUES // n)
+    step, height = max(1, int(WORK_OF_A_TASK / (n * cost))), max(1, BLOCK // n)
     step -= step % height if step > height else 0
     starts = range(0, replicates, step)
     tasks = (
         joblib.delayed(_task)(statistic, draw, n, entropy, range(start, min(start + step, replicates)))
         for start in starts
     )
+    columns: dict[str, Array] = {}
     with _workers():
         parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
-        parts = list(progress(parallel(tasks), len(starts), replicates * n * cost, "simulating"))
-    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+        parts = progress(parallel(tasks), len(starts), replicates * n * cost, "simulating")
+        for part, start in zip(parts, starts, strict=True):
+            columns = columns or {name: np.empty(replicates, values.dtype) for name, values in part.items()}
+            for name, column in columns.items():
+                columns[name] = column.astype(np.result_type(column, part[name]), copy=False)
+                columns[name][start : start + step] = part[name]
     return pd.DataFrame(columns, copy=False)
 
 

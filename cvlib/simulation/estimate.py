@@ -18,8 +18,10 @@ class Estimate:
     def of(cls, draws: Any) -> "Estimate":
         """The mean of independent draws. An event that was never seen gets an error of 1/count."""
         values = np.asarray(draws)
-        least = 1 / len(values) if values.dtype == bool else 0
-        return cls(float(values.mean()), math.sqrt(max(values.var(ddof=1), least) / len(values)))
+        if values.dtype == bool:
+            share, count = float(np.count_nonzero(values) / len(values)), len(values)
+            return cls(share, max(math.sqrt(share * (1 - share) / (count - 1)), 1 / count))
+        return cls(float(values.mean()), math.sqrt(values.var(ddof=1) / len(values)))
 
     @classmethod
     def of_batches(cls, statistic: Any, *columns: Any, batches: int = 50) -> "Estimate":

@@ -9,12 +9,22 @@ import warnings
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .numbers import marks_shown
+
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
+
+
+class Table(NamedTuple):
+    header: list[str]
+    body: pd.DataFrame  # indexed by line number
+    separator: str
+    mark: str | None  # the decimal mark, if the first lines show it
 
 
 def tidy(name: object) -> str:
@@ -50,7 +60,7 @@ def _header(readings: dict[str, list[list[str]]], response: str) -> tuple[str, i
     return place
 
 
-def _read_text(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
+def _read_text(path: Path, response: str) -> Table:
     with path.open(encoding="utf-8-sig") as file:
         lines = list(itertools.islice(file, HEADER_WITHIN))
         readings = {sep: list(csv.reader(lines, delimiter=sep, skipinitialspace=True)) for sep in SEPARATORS}
@@ -59,14 +69,16 @@ def _read_text(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]
         reader = csv.reader(iter(file.readline, ""), delimiter=separator, skipinitialspace=True)
         header = next(itertools.islice(reader, at, None))
         width, first_line = max(map(len, readings[separator][at:])), reader.line_num + 1
+        marks = marks_shown(cell.strip() for row in readings[separator][at + 1 :] for cell in row)
+        mark = marks.pop() if len(marks) == 1 else None
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             try:
-                # Only a comma-separated file is sure to mean 1.234 as pandas would read it.
+                # pandas may convert only where 1.234 is not in doubt.
                 body = pd.read_csv(
                     file, sep=separator, names=range(width), index_col=False, skip_blank_lines=False,
-                    dtype=None if separator == "," else str, keep_default_na=False, na_values=[""],
-                    skipinitialspace=True, low_memory=False,
+                    dtype=None if mark or separator == "," else str, decimal=mark or ".",
+                    keep_default_na=False, na_values=[""], skipinitialspace=True, low_memory=False,
                 )  # fmt: skip
             except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
                 # pandas counts from the line after the header.
@@ -77,10 +89,10 @@ def _read_text(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]
     for column in body.select_dtypes(exclude=["number", "bool"]):
         if "\n" in "".join(texts := body[column].fillna("").astype(str).tolist()):
             heights += [text.count("\n") for text in texts]
-    return header, body.set_axis(first_line + np.cumsum(heights) - heights), separator
+    return Table(header, body.set_axis(first_line + np.cumsum(heights) - heights), separator, mark)
 
 
-def _read_workbook(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
+def _read_workbook(path: Path, response: str) -> Table:
     sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, keep_default_na=False)
     readings = {
         name: sheet.head(HEADER_WITHIN).astype(str).to_numpy().tolist() for name, sheet in sheets.items()
@@ -92,16 +104,16 @@ def _read_workbook(path: Path, response: str) -> tuple[list[str], pd.DataFrame, 
         )
     body = sheets[name].iloc[at + 1 :]
     body = body.mask(body == "").dropna(how="all").infer_objects()
-    return readings[name][at], body.set_axis(body.index + 1), ","
+    return Table(readings[name][at], body.set_axis(body.index + 1), ",", None)
 
 
-def read_cells(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]:
-    """The header, the rows that are not empty (indexed by line number), and the separator."""
+def read_cells(path: Path, response: str) -> Table:
+    """The table in a file, less its empty rows."""
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise ValueError(f"{path.suffix} files are not read; save it as xlsx or CSV")
     try:
         reader = _read_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _read_text
-        header, body, separator = reader(path, response)
+        header, body, separator, mark = reader(path, response)
     except UnicodeDecodeError:
         raise ValueError("its encoding is not UTF-8; save it as 'CSV UTF-8' or as xlsx") from None
     except (csv.Error, zipfile.BadZipFile) as error:
@@ -110,4 +122,4 @@ def read_cells(path: Path, response: str) -> tuple[list[str], pd.DataFrame, str]
         stripped = body[column].astype(str).where(body[column].notna(), "").str.strip()
         body[column] = stripped.mask(stripped == "")
     header = [tidy(name) for name in header] + [""] * (body.shape[1] - len(header))
-    return header, body.dropna(how="all"), separator
+    return Table(header, body.dropna(how="all"), separator, mark)

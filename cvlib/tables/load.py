@@ -50,7 +50,7 @@ def _indicators(name: str, cells: pd.Series) -> pd.DataFrame:
 
 
 def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[pd.DataFrame, pd.Series]:
-    header, body, separator = read_cells(path, response)
+    header, body, separator, mark = read_cells(path, response)
     if body.empty:
         raise ValueError("there are no rows under the header")
     target = find_column(response, header)
@@ -63,7 +63,7 @@ def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[
             raise ValueError(f"line {stray} has more cells than the header; look for a stray separator")
     if len({target, *chosen}) <= len(chosen):
         raise ValueError("predictors must not repeat a column or include the response")
-    numbers = as_numbers({header[at]: body[at] for at in [target, *chosen]}, header[target], separator)
+    numbers = as_numbers({header[at]: body[at] for at in [target, *chosen]}, header[target], separator, mark)
     y, terms = numbers[header[target]], {}
     says_total = any(
         str(cell).casefold().startswith(("total", "sum", "grand total")) for cell in body.iloc[-1]

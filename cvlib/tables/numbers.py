@@ -1,6 +1,7 @@
 """Decide whether a column holds numbers, and read them with the decimal mark that the file uses."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,12 @@ _UNIT = re.compile(r"[-+(]?[$€£¥] ?[-+]?[\d.,]+\)?|[-+]?[\d., ]+ ?[%$€£¥
 def _pattern(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER_MARK[mark]} '’\u00a0\u202f]\d{{3}})+"
     return re.compile(rf"[-+−]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?")
+
+
+def marks_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks of those cells that are numbers under one mark only."""
+    point, comma = (_pattern(mark).fullmatch for mark in ".,")
+    return {"." if point(cell) else "," for cell in cells if bool(point(cell)) != bool(comma(cell))}
 
 
 def _parse(cells: pd.Series, mark: str) -> pd.Series:
@@ -56,11 +63,13 @@ def _readings(name: str, cells: pd.Series, must_be_numeric: bool) -> dict[str, p
     return None
 
 
-def as_numbers(columns: dict[str, pd.Series], response: str, separator: str) -> dict[str, pd.Series]:
+def as_numbers(
+    columns: dict[str, pd.Series], response: str, separator: str, shown: str | None
+) -> dict[str, pd.Series]:
     """The numeric columns among these. A value such as 1,234 is settled by the other cells, or refused."""
     found = {name: _readings(name, cells, name == response) for name, cells in columns.items()}
     readings = {name: each for name, each in found.items() if each}
-    marks = {mark for each in readings.values() if len(each) == 1 for mark in each}
+    marks = {mark for each in readings.values() if len(each) == 1 for mark in each} | set(shown or "")
     numbers = {}
     for name, each in readings.items():
         cells, possible = columns[name], [mark for mark in each if mark in marks] or list(each)
