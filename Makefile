@@ -27,6 +27,7 @@ benchmark: $(READY)-dev
 	$(BIN)/python benchmarks/assessment.py
 	$(BIN)/python benchmarks/simulation.py
 	$(BIN)/python benchmarks/other_inputs.py
+	$(BIN)/python benchmarks/explorers.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'

@@ -6,11 +6,11 @@ Names load on first use, so that ``import cvlib`` and the command line start at 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from .maths import limits, variance
+if TYPE_CHECKING:  # for editors and type checkers
+    from . import variance
     from .maths.assessment import assess, assess_choice, choose
     from .maths.blocks import BalancedBlocks
-    from .maths.limits import mean_vs_median
+    from .maths.limits import mean_vs_median, mean_vs_minimum
     from .maths.linear import LeastSquares, NestedModels, RidgePath
     from .maths.location import Mean, Median, ShiftedMinimum
     from .maths.variance import design_variance
@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from .tables.load import load
 
 _MODULES = {
-    "maths": ["limits", "variance"],
     "maths.assessment": ["assess", "assess_choice", "choose"],
     "maths.blocks": ["BalancedBlocks"],
-    "maths.limits": ["mean_vs_median"],
+    "maths.limits": ["mean_vs_median", "mean_vs_minimum"],
     "maths.linear": ["LeastSquares", "NestedModels", "RidgePath"],
     "maths.location": ["Mean", "Median", "ShiftedMinimum"],
     "maths.variance": ["design_variance"],
@@ -35,17 +34,17 @@ _MODULES = {
 
 __all__ = [
     "BalancedBlocks", "Estimate", "LeastSquares", "Mean", "Median", "NestedModels", "RidgePath",
-    "ShiftedMinimum", "assess", "assess_choice", "choose", "design_variance", "limits", "load",
-    "mean_vs_median", "simulate", "simulate_choice", "variance",
+    "ShiftedMinimum", "assess", "assess_choice", "choose", "design_variance", "load", "mean_vs_median",
+    "mean_vs_minimum", "simulate", "simulate_choice", "variance",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
+    if name == "variance":
+        return import_module(".variance", __name__)
     for module, names in _MODULES.items():
         if name in names:
-            home = import_module(f"{__name__}.{module}")
-            globals()[name] = getattr(home, name, None) or import_module(f"{home.__name__}.{name}")
-            return globals()[name]
+            return globals().setdefault(name, getattr(import_module(f".{module}", __name__), name))
     raise AttributeError(f"module 'cvlib' has no attribute {name!r}")
 
 

@@ -42,14 +42,14 @@ def lab_url(tmp_path):
     config = tmp_path / "config"
     config.mkdir()
     (config / "jupyter_lab_config.py").write_text(
-        "c.ServerApp.allow_root = True\nc.ServerApp.ip = '127.0.0.1'\nc.LabApp.open_browser = False\n"
         "c.LabApp.news_url = None\nc.LabApp.check_for_updates_class = 'jupyterlab.NeverCheckForUpdate'\n"
         "c.LabApp.extension_manager = 'readonly'\n"
     )
     private = {"JUPYTER_CONFIG_DIR": str(config), "JUPYTER_DATA_DIR": str(tmp_path / "data")}
     log = tmp_path / "log.txt"
     with log.open("wb") as file:
-        command = [sys.executable, "-m", "cvlib", "lab", tmp_path / "lab"]
+        command = [sys.executable, "-m", "cvlib", "lab", tmp_path / "lab", "--"]
+        command += ["--allow-root", "--no-browser", "--ip=127.0.0.1"]
         server = subprocess.Popen(command, env=os.environ | private, stdin=subprocess.DEVNULL, stderr=file)
     try:
         while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())):

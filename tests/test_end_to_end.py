@@ -49,6 +49,25 @@ def test_the_wheel_runs_elsewhere_and_an_odd_n_is_inconclusive(tmp_path):
     assert {path.suffix for path in (tmp_path / "results/figures").iterdir()} == {".svg", ".pdf"}
 
 
+def test_plain_papermill_writes_only_its_notebook(tmp_path):
+    notebook = ROOT / "notebooks/1_introduction.ipynb"
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        notebook,
+        "out.ipynb",
+        "-p",
+        "n",
+        "1e2",
+        "-p",
+        "n_grid",
+        "[10,40]",
+    ]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+
+
 def test_a_readers_own_file(tmp_path):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(40, 3)).round(2), columns=["Price", "$a_^b$", "<b>hi</b>"])

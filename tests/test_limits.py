@@ -3,7 +3,7 @@ import math
 import pytest
 from scipy import stats
 
-from cvlib import limits, mean_vs_median
+from cvlib import mean_vs_median, mean_vs_minimum
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_quadrature_equals_the_closed_forms():
     limit = mean_vs_median(stats.norm(), loss="absolute")
     assert limit.p_mean == pytest.approx(math.exp(-2 / math.pi) / math.sqrt(2 - 2 / math.pi), rel=1e-11)
     assert limit.cdf([-50, 50]) == pytest.approx([0, 1], abs=1e-12)
-    assert limits.mean_vs_minimum()[0] == pytest.approx(math.erfc(1))
+    assert mean_vs_minimum()[0] == pytest.approx(math.erfc(1))
 
 
 @pytest.mark.parametrize(

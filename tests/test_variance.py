@@ -17,7 +17,7 @@ from sklearn.model_selection import (
 )
 
 from cvlib import BalancedBlocks, LeastSquares, assess, design_variance
-from cvlib.maths.variance import alpha, tau, xi
+from cvlib.variance import alpha, tau, xi
 
 
 def by_quadratic_form(splits, X):

@@ -81,12 +81,12 @@ def chapter(notebook: Notebook) -> Any:
 
 
 def claims_table(claims: list[dict[str, Any]], folder: str = "") -> str:
-    lines = ["| claim | printed | derived | simulated | verdict |", "|---|---|---|---|---|"]
+    lines = ["| claim | verdict | printed | derived | simulated |", "|---|---|---|---|---|"]
     for claim in claims:
         row = {name: plain(text) for name, text in cells(claim).items()}
         name = f"[{row['id']}]({folder}notebooks/{claim['notebook']}.ipynb): {row['claim']}"
         simulated = row["simulated"].replace(" ", "\N{NO-BREAK SPACE}")
-        lines.append(f"| {name} | {row['printed']} | {row['derived']} | {simulated} | {row['verdict']} |")
+        lines.append(f"| {name} | {row['verdict']} | {row['printed']} | {row['derived']} | {simulated} |")
     return "\n".join(lines)
 
 
@@ -113,8 +113,7 @@ def reference() -> str:
     parts = ["API reference\n============="]
     for name in cvlib.__all__:
         if inspect.ismodule(member := getattr(cvlib, name)):
-            public = "tau, xi, alpha" if name == "variance" else "mean_vs_minimum"
-            parts.append(f".. automodule:: {member.__name__}\n   :members: {public}")
+            parts.append(f".. automodule:: cvlib.{name}\n   :members:")
         else:
             parts.append(f".. auto{'class' if inspect.isclass(member) else 'function'}:: cvlib.{name}")
             parts[-1] += "\n   :members:" * (name == "Estimate")

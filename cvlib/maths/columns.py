@@ -13,7 +13,7 @@ from .work import WORTH_THREADS, each
 
 def row_blocks(n: int, width: int) -> list[slice]:
     """Equal runs of rows that stay in the cache, yet are long enough for BLAS and for threads."""
-    count = 1 if n * width < WORTH_THREADS else -(-n // max(4 * CACHED_VALUES // width, 512))
+    count = 1 if n * width < WORTH_THREADS else -(-n // max(4 * CACHED_VALUES // width, 512, 2 * width))
     return [slice(n * at // count, n * (at + 1) // count) for at in range(count)]
 
 

@@ -15,7 +15,7 @@ from .data import CACHED_VALUES, Array, Data, length
 from .designs import Design, draw_design
 from .factorisation import factorise
 
-MOST_ENTRIES = 10**8
+MOST_ENTRIES = 5 * 10**7
 
 
 def tau(kind: int, c: int, g: int, sigma: float = 1) -> float:
@@ -94,7 +94,7 @@ def design_variance(cv: Any, n: int, *, sigma: float = 1, X: Any = None) -> floa
     :param cv: Any design, as in :func:`assess`.
     :param X: None for the mean. Otherwise least squares with an intercept on this fixed X, the model true.
     """
-    n, scale = check.whole("n", n, 2), 2 * _variance(sigma) ** 2
+    n, scale = check.whole("n", n, 2, MOST_ENTRIES), 2 * _variance(sigma) ** 2
     if X is not None and length(X) != n:
         raise ValueError(f"X has {length(X)} rows, but n is {n}")
     design = draw_design(cv, n, X)

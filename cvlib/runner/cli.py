@@ -32,14 +32,18 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--timeout", default=3600, metavar="SECONDS", help="for each notebook (default: 3600)")
     run.add_argument("--scheduler", metavar="ADDRESS", help="simulate on this Dask scheduler")
     commands.add_parser("list", help="show each notebook, its question and its parameters")
-    lab = commands.add_parser("lab", help="copy the notebooks and open JupyterLab")
+    lab = commands.add_parser(
+        "lab", help="copy the notebooks and open JupyterLab", epilog="Options after -- go to JupyterLab."
+    )
     lab.add_argument("folder", nargs="?", type=Path, default=Path("lab"), metavar="DIR", help="default: lab")
     lab.add_argument("--student", action="store_true", help="leave out the solutions")
     lab.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
     return parser
 
 
-def _run(options: argparse.Namespace) -> int:
+def _run(arguments: list[str]) -> int:
+    ours = arguments.index("--") if arguments[:1] == ["lab"] and "--" in arguments else len(arguments)
+    options, for_jupyter = _parser().parse_args(arguments[:ours]), arguments[ours + 1 :]
     if options.command == "list":
         for notebook in notebooks():
             defaults = ", ".join(f"{name} = {value!r}" for name, value in notebook.defaults.items())
@@ -49,7 +53,7 @@ def _run(options: argparse.Namespace) -> int:
         from .lab import copy_notebooks, open_lab
 
         copy_notebooks(options.folder, options.student)
-        return 0 if options.copy_only else open_lab(options.folder)
+        return 0 if options.copy_only else open_lab(options.folder, for_jupyter)
     from .reproduce import reproduce
 
     jobs = check.whole("--jobs", options.jobs or min(os.cpu_count() or 1, 8), 1)
@@ -64,7 +68,7 @@ def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every console has Greek letters
     try:
-        return _run(_parser().parse_args(arguments))
+        return _run(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:
         return 0
     except (ValueError, OSError) as error:

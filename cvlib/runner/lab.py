@@ -29,10 +29,10 @@ def copy_notebooks(folder: Path, student: bool) -> None:
     print(f"Copied {copied} notebooks to {folder}; left {kept} that were there as they are.", flush=True)
 
 
-def open_lab(folder: Path) -> int:
+def open_lab(folder: Path, options: list[str]) -> int:
     """Run JupyterLab, with its own configuration and authentication, until it is closed."""
     command = [sys.executable, "-P", "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
-    command.append(f"--LabApp.default_url=/lab/tree/{notebooks()[0].path.name}")
+    command += [f"--LabApp.default_url=/lab/tree/{notebooks()[0].path.name}", *options]
     if os.name == "posix":
         os.execv(sys.executable, command)  # so that Ctrl-C goes to JupyterLab alone
     return subprocess.call(command)
