@@ -86,6 +86,21 @@ def test_whole_weights_of_a_median_act_as_repeats(y, seed, unit):
     assert Median().fit(None, y, unit * counts).location_ == np.median(np.repeat(y, counts))
 
 
+@given(samples.filter(lambda y: len(y) > 2), seeds, st.sampled_from([0.1, 1, 8]))
+def test_the_weighted_median_one_out(y, seed, spread):
+    weights = np.ceil(np.random.default_rng(seed).lognormal(0, spread, len(y)))
+    agree(Median(), Refitted(Median()), None, y, sample_weight=weights)
+
+
+@pytest.mark.parametrize("n", [600, 601])
+def test_the_median_of_a_long_sample(n):
+    y = np.random.default_rng(0).integers(0, 2000, n)
+    agree(Median(), DummyRegressor(strategy="median"), None, y)
+    assert Median().estimate_and_error(y, "squared") == pytest.approx(
+        (np.median(y), assess(Median(), None, y).error)
+    )
+
+
 def test_worked_by_hand():
     y = [1, 2, 4, 9]
     assert_allclose(assess(Mean(), None, y).residuals, [-4, -8 / 3, 0, 20 / 3], atol=1e-15)

@@ -4,7 +4,7 @@ It is arranged for single items, for all pairs, and for sets of any size. Where 
 trust, that split is refitted.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,6 +23,15 @@ MOST_PAIRS = 10**11
 def _by_set(values: Array, count: int) -> Array:
     """From (columns, all items) to (sets, columns, the set's items)."""
     return values.reshape(len(values), count, values.shape[1] // count).transpose(1, 0, 2)
+
+
+def _series(times_hat: Callable[[Array], Array], errors: Array, bound: float) -> Array:
+    """e + He + H²e + …, to rounding error, where no eigenvalue of H exceeds the bound."""
+    term, total = errors.copy(), errors.copy()
+    for _ in range(int(np.log(EPS) / np.log(bound))):
+        term = times_hat(term)
+        total += term
+    return total
 
 
 class Deletion:
@@ -170,19 +179,21 @@ class Deletion:
         return np.subtract(y[:, None], predicted, out=predicted).transpose(1, 2, 0, 3), doubtful
 
     def _light_sets(self, test: Array) -> Array | None:
-        """Where H_TT is small, sum (I − H_TT)⁻¹ = I + H_TT + … to rounding error, for all models at once."""
+        """Where H_TT is small, sum (I − H_TT)⁻¹ as a series, for all the models at once."""
         (count, size), rows = test.shape, test.ravel()
         z = self.basis(rows)
-        sets, term = _by_set(z, count), _by_set(np.concatenate(self._residuals(z, rows)), count)
+        sets, errors = _by_set(z, count), self._residuals(z, rows).reshape(self.n_models, -1, count, size)
         weighted = sets if self.data.weights is None else sets * self.data.weights[test][:, None]
         bound = np.einsum("srt,srt->s", weighted, sets).max()  # a trace, so no eigenvalue is larger
         if not self.base or not 0 < bound < 0.05:
             return None
-        total, kept = term.copy(), np.repeat(self.kept, len(self.data.y), axis=0)
-        for _ in range(int(np.log(EPS) / np.log(bound))):
-            term = ((term @ weighted.mT) * kept) @ sets
-            total += term
-        return total.transpose(1, 0, 2).reshape(self.n_models, -1, count, size)
+        if size <= 8:  # sets go on the last axis if they are small, to keep the inner loops long
+            one, other = (np.ascontiguousarray(part.transpose(1, 2, 0)) for part in (sets, weighted))
+            hat = np.tensordot(self.kept, one[:, :, None] * other[:, None], 1)
+            return _series(partial(np.einsum, "mijs,mkjs->mkis", hat), errors.mT, bound).mT
+        kept, stacked = np.repeat(self.kept, len(self.data.y), axis=0), np.concatenate(errors).swapaxes(0, 1)
+        total = _series(lambda term: ((term @ weighted.mT) * kept) @ sets, stacked, bound)
+        return total.swapaxes(0, 1).reshape(errors.shape)
 
     def _sets(self, undefined: Array, batch: Batch) -> Piece:
         slots, test, learn = batch

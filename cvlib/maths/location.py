@@ -107,13 +107,21 @@ class Median(Location):
     def weighted_leave_one_out(self, y: Array, weights: Array) -> Array:
         """The weighted median of one sample without each item in turn."""
         order = np.argsort(y)
-        ordered, own = y[order], weights[order]
-        reached = np.cumsum(own)
-        half, medians = (reached[-1] - own) / 2, np.zeros(len(y))
+        reached, medians = np.cumsum(weights[order]), np.zeros(len(y))
+        # No deletion takes the median beyond this window of the sorted sample.
+        reach = weights.max() / 2 + TIE * reached[-1]
+        first, last = np.searchsorted(reached, [reached[-1] / 2 - reach, reached[-1] / 2 + reach])
+        values, upto, half = (
+            y[order[first : last + 1]],
+            reached[first : last + 1],
+            (reached[-1] - weights) / 2,
+        )
         for target in (half * (1 - TIE), half * (1 + TIE)):
-            below, above = np.searchsorted(reached, target), np.searchsorted(reached, target + own)
-            medians[order] += ordered.take(np.where(below < np.arange(len(y)), below, above), mode="clip") / 2
-        if own.max() > reached[-1] / 2:  # subtracting so large a weight may cancel all the rest
+            # The first value to reach half the remaining weight; from the deleted item on, less is there.
+            below = values.take(np.searchsorted(upto, target), mode="clip")
+            above = values.take(np.searchsorted(upto, target + weights), mode="clip")
+            medians += np.where(below < y, below, above) / 2
+        if weights.max() > reached[-1] / 2:  # subtracting so large a weight may cancel all the rest
             medians[weights.argmax()] = self.estimate(
                 *(np.delete(part, weights.argmax()) for part in (y, weights))
             )
