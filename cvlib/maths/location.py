@@ -163,7 +163,7 @@ class ShiftedMinimum(Location):
 def _halves(y: Array) -> tuple[Array, Array]:
     """The sample with its lower half first, and its middle values: two for even n, three for odd."""
     n, m = y.shape[-1], y.shape[-1] // 2
-    if n < 500:  # where a sort is quicker than a selection
+    if n < 150:  # where a sort is quicker than a selection
         arranged = np.sort(y)
         return arranged, arranged[..., m - 1 : n - m + 1].copy()
     arranged = np.partition(y, m)
