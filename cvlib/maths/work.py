@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Work is counted in array values handled, at some nanoseconds each. It is not measured with a clock,
 # because a notebook's output must not depend on the machine.
-WORTH_THREADS = 1.2e6
+WORTH_THREADS = 4e5
 WORTH_A_BAR = 5e8
 WORK_OF_A_REFIT = 1e5
 
@@ -27,6 +27,9 @@ np.empty(4_000_000)
 
 _blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
 _blas_is_held = threading.Lock()
+_pool = cache(ThreadPoolExecutor)  # starting threads would take a tenth of a medium-sized job
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def progress(steps: Iterable[T], total: int, work: float, title: str) -> Iterable[T]:
@@ -56,11 +59,9 @@ def each(compute: Callable[[Any], T], steps: Sequence[Any], work: float, threads
     if not threads or work < WORTH_THREADS or len(steps) == 1:
         yield from progress(map(compute, steps), len(steps), work, "cross-validating")
         return
-    with cores_from_blas() as cores, ThreadPoolExecutor(cores) as pool:
+    with cores_from_blas() as cores:
         length = max(1, min(len(steps) // (2 * cores), int(len(steps) * 4e6 / work)))
         runs = (steps[start : start + length] for start in range(0, len(steps), length))
-        results = (pool.map if cores > 1 else map)(lambda run: list(map(compute, run)), runs)
-        try:
+        results: Any = (_pool(cores).map if cores > 1 else map)(lambda run: list(map(compute, run)), runs)
+        with closing(results) if cores > 1 else nullcontext():  # after Ctrl-C, the rest must not run on
             yield from progress(itertools.chain.from_iterable(results), len(steps), work, "cross-validating")
-        finally:
-            pool.shutdown(cancel_futures=True)
