@@ -9,10 +9,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+# Under nbformat, jsonschema would spend a second building this optional parser, which no notebook needs.
+sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+# ruff: noqa: E402
+
 import nbformat
 import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from papermill.engines import NBClientEngine, papermill_engines
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -22,6 +27,18 @@ class _ThisPython(AsyncKernelManager):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+
+class _SavesAtTheEnd(NBClientEngine):
+    """Saving around each cell takes seconds. papermill's own switch would not save after a dead kernel."""
+
+    @classmethod
+    def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> None:
+        path, nb_man.output_path = nb_man.output_path, None
+        try:
+            super().execute_managed_notebook(nb_man, kernel_name, **options)
+        finally:
+            nb_man.output_path = path
 
 
 def _strip(notebook: Any, source: Any) -> None:
@@ -46,11 +63,12 @@ def _literal(path: Path) -> str:
 def execute(folder: Path) -> None:
     job = json.loads((folder / "job.json").read_text(encoding="utf-8"))
     source, scratch = Path(job["notebook"]), folder / "running.ipynb"
+    papermill_engines.register("cvlib", _SavesAtTheEnd)
     problem = None
     try:
         papermill.execute_notebook(
             _literal(source), _literal(scratch), job["parameters"], kernel_name="python3",
-            kernel_manager_class=_ThisPython, progress_bar=False, coalesce_streams=True,
+            engine_name="cvlib", kernel_manager_class=_ThisPython, progress_bar=False, coalesce_streams=True,
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         problem = f"{error.ename}: {error.evalue}"
