@@ -23,6 +23,7 @@ SAVED_AS = {
     "padded title": "Price,,\n,,\n" + CLEAN,
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "invisible padding": CLEAN.replace("flat", "flat\0", 1).replace("area", "\u200barea"),
     "true minus": CLEAN.replace("-", "−"),
 }
 

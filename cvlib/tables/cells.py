@@ -28,8 +28,8 @@ class Table(NamedTuple):
 
 
 def tidy(name: object) -> str:
-    """A name without stray spaces."""
-    return " ".join(unicodedata.normalize("NFC", str(name)).split())
+    """A name without stray spaces, or the invisible padding that exports leave."""
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", str(name))).split())
 
 
 def find_column(name: str, header: Sequence[str]) -> int:
