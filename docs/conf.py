@@ -16,7 +16,12 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 
 html_theme = "sphinx_book_theme"
-html_theme_options = {"use_download_button": False, "use_fullscreen_button": False, "show_toc_level": 1}
+html_theme_options = {
+    "navbar_persistent": [],
+    "use_download_button": False,
+    "use_fullscreen_button": False,
+    "show_toc_level": 1,
+}
 html_static_path = ["book.css"]
 html_css_files = ["book.css"]
 html_copy_source = False
