@@ -111,11 +111,8 @@ class Median(Location):
         # No deletion takes the median beyond this window of the sorted sample.
         reach = weights.max() / 2 + TIE * reached[-1]
         first, last = np.searchsorted(reached, [reached[-1] / 2 - reach, reached[-1] / 2 + reach])
-        values, upto, half = (
-            y[order[first : last + 1]],
-            reached[first : last + 1],
-            (reached[-1] - weights) / 2,
-        )
+        values, upto = y[order[first : last + 1]], reached[first : last + 1]
+        half = (reached[-1] - weights) / 2
         for target in (half * (1 - TIE), half * (1 + TIE)):
             # The first value to reach half the remaining weight; from the deleted item on, less is there.
             below = values.take(np.searchsorted(upto, target), mode="clip")
