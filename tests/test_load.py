@@ -24,6 +24,7 @@ SAVED_AS = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "invisible padding": CLEAN.replace("flat", "flat\0", 1).replace("area", "\u200barea"),
+    "padded numbers": CLEAN.replace("3.25", "3.25\0").replace("980", "\u200b980"),
     "true minus": CLEAN.replace("-", "−"),
 }
 
@@ -81,6 +82,7 @@ def test_predictors_keep_their_order_and_factors_stay_together(read):
         ("Title\n\n" + CLEAN.replace("-1.5", ""), "'area' is empty on line 5"),
         (CLEAN.replace("flat", '"a\nflat"').replace("-1.5", "NA"), "'area' has 'NA' on line 4: a missing"),
         (CLEAN.replace("barn", ""), "'kind' is empty on line 5"),
+        (CLEAN.replace("barn", "\u200b"), "'kind' is empty on line 5"),
         (CLEAN.replace("980", "inf"), "'price' has 'inf' on line 3"),
         (CLEAN.replace("price", "prize"), "no column 'price'.*Did you mean 'prize'"),
         (CLEAN.replace("kind", "area"), "ambiguous"),

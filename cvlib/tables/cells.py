@@ -18,6 +18,7 @@ from .numbers import marks_shown
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100
+INVISIBLE = re.compile("[\0\u200b\ufeff]")  # padding that exports leave
 
 
 class Table(NamedTuple):
@@ -28,8 +29,8 @@ class Table(NamedTuple):
 
 
 def tidy(name: object) -> str:
-    """A name without stray spaces, or the invisible padding that exports leave."""
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", str(name))).split())
+    """A name without stray spaces or invisible padding."""
+    return " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", str(name))).split())
 
 
 def find_column(name: str, header: Sequence[str]) -> int:
@@ -119,7 +120,10 @@ def read_cells(path: Path, response: str) -> Table:
     except (csv.Error, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a table: {error}") from None
     for column in body.select_dtypes(exclude=["number", "bool"]):
-        stripped = body[column].astype(str).where(body[column].notna(), "").str.strip()
+        texts = body[column].astype(str).where(body[column].notna(), "")
+        if INVISIBLE.search("".join(texts.tolist())):
+            texts = texts.str.replace(INVISIBLE, "", regex=True)
+        stripped = texts.str.strip()
         body[column] = stripped.mask(stripped == "")
     header = [tidy(name) for name in header] + [""] * (body.shape[1] - len(header))
     return Table(header, body.dropna(how="all"), separator, mark)

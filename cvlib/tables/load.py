@@ -73,14 +73,12 @@ def _load(path: Path, response: str, predictors: Sequence[str] | None) -> tuple[
     for name, cells in ((header[at], body[at]) for at in chosen):
         if name in numbers:
             terms[name] = numbers[name].to_frame(name)
-            continue
-        labels = cells.map({text: tidy(text) for text in cells.unique()})
-        if predictors is None and labels.is_unique:
+        elif predictors is None and cells.is_unique:
             warnings.warn(
                 f"column {name!r} differs in every row, so it is left out as row names", stacklevel=3
             )
         else:
-            terms[name] = _indicators(name, labels)
+            terms[name] = _indicators(name, cells.map({text: tidy(text) for text in cells.unique()}))
     joined = pd.concat([body.iloc[:, :0], *terms.values()], axis=1)
     X = pd.DataFrame(joined.to_numpy(float), columns=joined.columns, copy=False)
     first, last = int(body.index[0]), int(body.index[-1])
