@@ -4,6 +4,7 @@ papermill passes ``1e4`` as a float and ``[1, 2]`` as text, so each check conver
 """
 
 import csv
+import difflib
 import math
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -64,9 +65,8 @@ def wholes(
     name: str, value: object, least: int = 0, most: float = math.inf, *, fewest: int = 1
 ) -> list[int]:
     """An increasing list of at least ``fewest`` different whole numbers."""
-    numbers = sorted(
-        {whole(f"each of {name}", item, least, most) for item in items(value)}
-    )
+    each = f"each of {name}"
+    numbers = sorted({whole(each, item, least, most) for item in items(value)})
     if len(numbers) < fewest:
         raise ValueError(
             f"{name} must hold at least {fewest} different values, not {value!r}"
@@ -81,3 +81,9 @@ def one_of(name: str, value: T, options: Sequence[T]) -> T:
             f"{name} must be {' or '.join(map(repr, options))}, not {value!r}"
         )
     return value
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence to add to an error, if a known name is close; otherwise nothing."""
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from cvlib import load
+from cvlib.tables.kinds import SAMPLED
 
 CLEAN = (
     "price,area,kind\n1200.5,3.25,flat\n980,-1.5,house\n1500,2,flat\n700.25,10,barn\n"
@@ -328,3 +329,23 @@ def test_a_broken_workbook(content, tmp_path):
             archive.writestr("notes.txt", "")
     with pytest.raises(ValueError, match=r"my.xlsx: it cannot be opened as a workbook"):
         load(path, "price")
+
+
+def test_long_columns_of_text_are_known_from_a_sample_but_numbers_are_all_read(
+    tmp_path,
+):
+    rows = range(2 * SAMPLED + 2)
+    table = pd.DataFrame({"price": [row % 7 for row in rows]})
+    table["name"] = [f"k{row}z" for row in rows]
+    table["when"] = pd.date_range("2020", periods=len(rows), freq="h")
+    table["cost"] = [f"${row}.50" for row in rows]
+    table.to_csv(tmp_path / "my.csv", index=False)
+    with pytest.warns(UserWarning) as notes:
+        X, _ = load(tmp_path / "my.csv", "price")
+    assert X.to_dict("list") == {"cost": [row + 0.5 for row in rows]}
+    said = " ".join(str(note.message) for note in notes)
+    assert re.search("'name' is left out: it identifies.*'when' .* holds dates", said)
+    table.loc[1, "cost"] = "unknown"  # which the sample passes over
+    table.to_csv(tmp_path / "my.csv", index=False)
+    with pytest.raises(ValueError, match="'unknown' on line 3"):
+        load(tmp_path / "my.csv", "price")

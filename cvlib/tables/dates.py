@@ -26,9 +26,7 @@ MONTHS = 12
 
 def is_date_or_time(cell: object) -> bool:
     if isinstance(cell, str):
-        return bool(_DATE.fullmatch(cell) or _TIME.fullmatch(cell)) or is_day_and_month(
-            cell
-        )
+        return bool(_DATE.fullmatch(cell)) or _is_time(cell) or is_day_and_month(cell)
     return isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
 
 

@@ -1,6 +1,5 @@
 """Names of columns, and the row of a file that holds them."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -8,10 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from .. import check
+
 HEADER_WITHIN = 100  # lines
 MOST_LISTED = 30
 # Padding that exports leave, and control characters other than white space.
 INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\u200b\ufeff\ufffe\uffff]")
+BLANK = re.compile(rf"(?:\s|{INVISIBLE.pattern})*")
 
 
 class Cells(NamedTuple):
@@ -28,23 +30,23 @@ class Cells(NamedTuple):
 def tidy(name: object) -> str:
     """A name without stray spaces or invisible padding."""
     text = unicodedata.normalize("NFC", "" if name is None else str(name))
-    return " ".join(INVISIBLE.sub("", text).split())
+    visible = text if text.isprintable() else INVISIBLE.sub("", text)
+    return " ".join(visible.split())
 
 
 def find_column(name: str, header: Sequence[str]) -> int:
     """The position of a column, named exactly or in another case."""
-    matches = [at for at, each in enumerate(header) if each == tidy(name)]
-    folded = tidy(name).casefold()
-    matches = matches or [
-        at for at, each in enumerate(header) if each.casefold() == folded
-    ]
+    wanted = tidy(name)
+    exact = [at for at, each in enumerate(header) if each == wanted]
+    folded = wanted.casefold()
+    alike = [at for at, each in enumerate(header) if each.casefold() == folded]
+    matches = exact or alike
     if len(matches) > 1:
         raise ValueError(
             f"the name {name!r} is ambiguous: {len(matches)} columns have it"
         )
     if not matches:
-        close = difflib.get_close_matches(name, header, 1)
-        hint = "".join(f" Did you mean {near!r}?" for near in close)
+        hint = check.did_you_mean(name, header)
         listed = list(header)[:MOST_LISTED]
         raise ValueError(f"there is no column {name!r}; the header has {listed}.{hint}")
     return matches[0]
@@ -66,9 +68,8 @@ def find_header(
     filled = {place: sum(map(bool, row)) for place, row in rows.items()}
     if not any(filled.values()):
         raise ValueError("the file is empty")
-    places = [place for place, row in rows.items() if names(row, response)] or list(
-        rows
-    )
+    naming = [place for place, row in rows.items() if names(row, response)]
+    places = naming or list(rows)
     most = max(filled[place] for place in places)
     enough = most - 1 if most > 2 else most  # row names have no header
     place = next(place for place in places if filled[place] >= enough)

@@ -1,7 +1,6 @@
 """Give each column one kind, once: number, category, date, identifier or empty."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -20,10 +19,10 @@ MISSING = {"na", "n/a", "n.a.", "nan", "null", "<na>", "?", "-", "--", "–", "�
 MISSING |= {UNSTORED, *(code.casefold() for code in ERROR_CODES)}
 DITTO = {'"', "''", "〃", "”", "“", "ditto"}
 TRUTH = {"true": 1, "false": 0}
-LONGEST_CODE = 2  # in so few letters, case may be the whole difference: Aa and aa
 FEW_VALUES = 10  # so few, each repeated, are categories even if they look like measures
 NEARLY_ALL = 0.9
 LEAST_IDENTIFIED = 20  # rows, below which a count from 1 may well be a measurement
+SAMPLED = 2000  # distinct values, evenly spaced, that tell dates or text from numbers
 YEARS = range(1500, 2200)
 _NAMES_AN_ID = re.compile(r"(?i:(^|[^a-z])(id|uuid|rownames?)($|[^a-z]))|[a-z](Id|ID)$")
 _NAMES_A_COUNTER = re.compile(
@@ -130,9 +129,11 @@ def _decide(column: Column) -> Kind:
     if not rows:
         return Kind.EMPTY
     if not column.readings:
-        if sum(map(dates.is_date_or_time, distinct)) * 2 > len(distinct):
+        sample = list(distinct[:: 1 + len(distinct) // SAMPLED])
+        if sum(map(dates.is_date_or_time, sample)) * 2 > len(sample):
             return Kind.DATE
-        if not _as_numbers(column, rows):
+        is_text = len(distinct) > SAMPLED and not any(map(numbers.has_one, sample))
+        if is_text or not _as_numbers(column, rows):
             many = min(NEARLY_ALL * rows, max(rows / 2, LEAST_IDENTIFIED))
             return Kind.IDENTIFIER if len(distinct) > many else Kind.CATEGORY
     if column.fault:
@@ -170,29 +171,3 @@ def read_column(name: str, cells: pd.Series, mark: str | None) -> Column:
         if is_ditto.any():
             column.fault = is_ditto, "a ditto mark. Write the value in its place"
     return column
-
-
-def categories(column: Column, notes: list[str]) -> pd.Series:
-    """The column as text, with spellings that differ only in case made one."""
-    counts = np.bincount(column.codes[~column.missing])
-    texts = [str(cell) for cell in column.distinct]
-    usual: dict[str, str] = {}
-    merged = {}
-    for at in np.argsort(-counts, kind="stable"):
-        key = unicodedata.normalize("NFKC", texts[at]).casefold().rstrip(".")
-        spelling = usual.setdefault(key, texts[at])
-        if spelling != texts[at] and len(key) <= LONGEST_CODE and key != "no":
-            column.fail(
-                np.arange(len(texts)) == at,
-                f"ambiguous beside {spelling!r}. Spell them alike, or make them "
-                "clearly different",
-            )
-        if spelling != texts[at]:
-            merged[texts[at]] = spelling
-    if merged:
-        variant, spelling = next(iter(merged.items()))
-        notes.append(
-            f"column {column.name!r} has spellings that are taken as one category, "
-            f"such as {variant!r} and {spelling!r}"
-        )
-    return column.by_row([merged.get(text, text) for text in texts])

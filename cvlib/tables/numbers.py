@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterable
 from numbers import Real
 
-MARKS = {
-    ".": ",",
-    ",": ".",
-}  # each decimal mark, and the thousands mark that goes with it
+# Each decimal mark, and the thousands mark that goes with it.
+MARKS = {".": ",", ",": "."}
 _SPACES = " '’\u00a0\u202f"
 _CURRENCY = (
     r"(?:[A-Z]{1,2})?[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|SEK|NOK|DKK|"
@@ -61,6 +59,12 @@ def mark_shown(cells: Iterable[str]) -> str | None:
         fitting = [mark for mark in MARKS if _NUMBER[mark].fullmatch(cell)]
         shown.update(fitting if len(fitting) == 1 else [])
     return shown.pop() if len(shown) == 1 else None
+
+
+def has_one(cell: object) -> bool:
+    """Whether a cell is a number, with or without a unit."""
+    bare, _ = without_unit(cell)
+    return any(math.isfinite(parse(bare, mark)) for mark in MARKS)
 
 
 def without_unit(cell: object) -> tuple[object, str]:

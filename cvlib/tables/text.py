@@ -106,8 +106,7 @@ def read_text(path: Path, response: str) -> Cells:
     floats = set(body.select_dtypes(float))
     settled = {column: mark for column in floats if marks.get(column) == mark}
     if unsure := sorted(floats - settled.keys()):
-        body[unsure] = _parse(path, first_line, separator, names=columns, dtype=str)[
-            unsure
-        ]
+        as_written = _parse(path, first_line, separator, names=columns, dtype=str)
+        body[unsure] = as_written[unsure]
     body.index = _line_numbers(body, first_line, separator)
     return Cells(header, body, separator, settled)

@@ -1,20 +1,14 @@
 """From the columns in use to their values, with one decimal mark for the file."""
 
-import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from . import dates
-from .kinds import Column, Kind, categories
+from .kinds import Column, Kind
 
-_SUMMARY = re.compile(
-    r"(?i)(grand |sub)?total|sum(me)?\b|average|avg\b|mean\b|median\b"
-)
-SUMMARY_ROWS = 3  # how far from the end to look for one
-SUMS_AGREE = 1e-3  # the cells, or their total, may have been rounded
-AVERAGES_AGREE = 1e-2
-LEAST_SUMMED = 6  # cells, below which an unlabelled sum could be chance
+LONGEST_CODE = 2  # in so few letters, case may be the whole difference: Aa and aa
 
 
 def marks_shown(columns: list[Column]) -> set[str]:
@@ -27,13 +21,9 @@ def marks_shown(columns: list[Column]) -> set[str]:
 
 def _numbers(column: Column, marks: set[str], separator: str) -> pd.Series:
     """A value such as 1,234 is settled by the other columns, or refused."""
-    possible = [mark for mark in column.readings if mark in marks] or list(
-        column.readings
-    )
-    if (
-        len(possible) == 2
-        and (differ := column.readings["."] != column.readings[","]).any()
-    ):
+    readings = column.readings
+    possible = [mark for mark in readings if mark in marks] or list(readings)
+    if len(possible) == 2 and (differ := readings["."] != readings[","]).any():
         has_comma = "," in str(column.distinct[int(differ.argmax())])
         # Commas between cells, or a workbook's own text, go with a decimal point.
         if marks or has_comma or separator not in (",", ""):
@@ -42,7 +32,33 @@ def _numbers(column: Column, marks: set[str], separator: str) -> pd.Series:
                 "ambiguous, as the mark may be a decimal or a thousands separator. "
                 "Save the numbers without thousands separators, or as xlsx",
             )
-    return column.by_row(column.readings[possible[0]])
+    return column.by_row(readings[possible[0]])
+
+
+def _categories(column: Column, notes: list[str]) -> pd.Series:
+    """The column as text, with spellings that differ only in case made one."""
+    counts = np.bincount(column.codes[~column.missing])
+    texts = [str(cell) for cell in column.distinct]
+    usual: dict[str, str] = {}
+    merged = {}
+    for at in np.argsort(-counts, kind="stable"):
+        key = unicodedata.normalize("NFKC", texts[at]).casefold().rstrip(".")
+        spelling = usual.setdefault(key, texts[at])
+        if spelling != texts[at] and len(key) <= LONGEST_CODE and key != "no":
+            column.fail(
+                np.arange(len(texts)) == at,
+                f"ambiguous beside {spelling!r}. Spell them alike, or make them "
+                "clearly different",
+            )
+        if spelling != texts[at]:
+            merged[texts[at]] = spelling
+    if merged:
+        variant, spelling = next(iter(merged.items()))
+        notes.append(
+            f"column {column.name!r} has spellings that are taken as one category, "
+            f"such as {variant!r} and {spelling!r}"
+        )
+    return column.by_row([merged.get(text, text) for text in texts])
 
 
 def values_of(
@@ -63,37 +79,7 @@ def values_of(
     elif column.readings:
         values = _numbers(column, marks, separator)
     else:
-        return categories(column, notes)
+        return _categories(column, notes)
     if unit:
         notes.append(f"column {column.name!r} is read as numbers, in {unit}")
     return values
-
-
-def refuse_summaries(body: pd.DataFrame, numbers: pd.DataFrame) -> None:
-    """Raise if one of the last rows is a total or an average of the rows above it."""
-    for at in range(max(len(body) - SUMMARY_ROWS, 2), len(body)):
-        last = numbers.iloc[at].dropna()
-        above = numbers.iloc[:at][last.index]
-        is_sum = np.isclose(last, above.sum(), rtol=SUMS_AGREE, atol=0)
-        labels = [
-            cell
-            for column, cell in body.iloc[at].items()
-            if isinstance(cell, str)
-            and _SUMMARY.match(cell.strip())
-            and (body[column] == cell).sum() == 1
-        ]
-        if labels:
-            centres = [above.mean(), above.median()]
-            is_centre = np.isclose(last, centres, rtol=AVERAGES_AGREE, atol=0)
-            is_summary = is_sum.any() or is_centre.any()
-        else:
-            is_summary = (
-                is_sum.all()
-                and above.size >= LEAST_SUMMED
-                and (last.abs() > above.abs().max()).any()
-            )
-        if is_summary:
-            raise ValueError(
-                f"line {body.index[at]} looks like a total or an average of the other "
-                "rows; delete it"
-            )

@@ -18,9 +18,8 @@ def _sheets(path: Path, data_only: bool) -> tuple[Sheets, set[tuple[str, int, in
     """The visible sheets' values; and the formulas or, if ``data_only``, blanks."""
     sheets: Sheets = {}
     marked = set()
-    with closing(
-        openpyxl.load_workbook(path, read_only=True, data_only=data_only)
-    ) as book:
+    book = openpyxl.load_workbook(path, read_only=True, data_only=data_only)
+    with closing(book):
         for sheet in book.worksheets:
             if sheet.sheet_state != "visible":
                 continue
@@ -69,6 +68,8 @@ def read_workbook(path: Path, response: str) -> Cells:
                 "want alone"
             )
     rows = sheets[name][at + 1 :]
-    body = pd.DataFrame(rows, range(at + 2, at + 2 + len(rows)), dtype=object)
-    body = body.reindex(columns=range(max(len(header), body.shape[1])))
+    width = max(map(len, [header, *rows]))
+    padded = [row + [None] * (width - len(row)) for row in rows]
+    lines = range(at + 2, at + 2 + len(rows))
+    body = pd.DataFrame(padded, lines, range(width), dtype=object)
     return Cells(["" if cell is None else str(cell) for cell in header], body, "", {})
