@@ -230,8 +230,8 @@ def test_modules_in_the_current_folder_a_long_seed_and_an_old_console(source, tm
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["1_introductoin"], "Did you mean 1_introduction?"),
-        (["-p", "replicate", "500"], "Did you mean replicates?"),
+        (["1_introductoin"], "Did you mean '1_introduction'?"),
+        (["-p", "replicate", "500"], "Did you mean 'replicates'?"),
         (["-p", "n", "1"], "n must be a whole number"),
         (["-p", "n", "many"], "n must be a whole number"),
         (["-p", "replicates", "-5"], "replicates must be a whole number"),

@@ -1,7 +1,6 @@
 """The notebooks that ship with the package, and their parameters."""
 
 import ast
-import difflib
 import json
 import warnings
 from collections.abc import Iterable
@@ -10,13 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from .. import check
+
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the notebooks inside the package; a checkout keeps them beside it.
-FOLDER = (
-    _PACKAGE / "notebooks"
-    if (_PACKAGE / "notebooks").is_dir()
-    else _PACKAGE.parent / "notebooks"
-)
+_INSIDE = _PACKAGE / "notebooks"
+FOLDER = _INSIDE if _INSIDE.is_dir() else _PACKAGE.parent / "notebooks"
 
 
 @dataclass
@@ -50,20 +48,17 @@ class Notebook:
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        lines = [
-            line
+        return {
+            ast.unparse(line.targets[0]): ast.literal_eval(line.value)
             for line in ast.parse(self._opening_code()[0]).body
             if isinstance(line, ast.Assign)
-        ]
-        return {
-            ast.unparse(line.targets[0]): ast.literal_eval(line.value) for line in lines
         }
 
     def settings(self, given: dict[str, str], full: bool) -> dict[str, Any]:
         """The values to inject, put through the notebook's own checks."""
-        changed = (self.about["full"] if full else {}) | {
-            k: v for k, v in given.items() if k in self.defaults
-        }
+        changed = {name: given[name] for name in given if name in self.defaults}
+        if full:
+            changed = self.about["full"] | changed
         if not changed:
             return {}
         values = self.defaults | changed
@@ -76,16 +71,10 @@ class Notebook:
 
     def outputs(self, key: str) -> list[tuple[Any, Any]]:
         """Each output that cvlib marked with ``key``, after the value of that mark."""
-        outputs = [
-            output
-            for cell in self.content["cells"]
-            for output in cell.get("outputs", [])
-        ]
-        marks = [output.get("metadata", {}).get("cvlib", {}) for output in outputs]
         return [
-            (mark[key], output)
-            for mark, output in zip(marks, outputs, strict=True)
-            if key in mark
+            (output["metadata"]["cvlib"][key], output)
+            for output in _all_outputs(self.content)
+            if key in output.get("metadata", {}).get("cvlib", {})
         ]
 
     def claims(self) -> list[dict[str, Any]]:
@@ -96,20 +85,20 @@ class Notebook:
         ]
 
 
+def _all_outputs(content: Any) -> list[Any]:
+    return [output for cell in content["cells"] for output in cell.get("outputs", [])]
+
+
 def strip_widgets(content: Any) -> None:
     """Leave only the still picture of each of a notebook's explorers."""
-    for cell in content["cells"]:
-        for output in cell.get("outputs", []):
-            if "image/png" in output.get("data", {}):
-                output["data"].pop("application/vnd.jupyter.widget-view+json", None)
+    for output in _all_outputs(content):
+        if "image/png" in output.get("data", {}):
+            output["data"].pop("application/vnd.jupyter.widget-view+json", None)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
     """The error for a misspelt name."""
-    hint = "".join(
-        f" Did you mean {near}?"
-        for near in difflib.get_close_matches(name, list(known), 1)
-    )
+    hint = check.did_you_mean(name, known)
     return ValueError(f"no {kind} is called {name!r}.{hint} See `cvlib list`.")
 
 
@@ -120,8 +109,4 @@ def notebooks(names: Iterable[str] = ()) -> list[Notebook]:
     for name in wanted:
         if name not in everything:
             raise unknown("notebook", name, everything)
-    return [
-        notebook
-        for name, notebook in everything.items()
-        if name in wanted or not wanted
-    ]
+    return [each for name, each in everything.items() if name in wanted or not wanted]

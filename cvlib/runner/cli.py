@@ -25,11 +25,10 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"cvlib: {message}\n")
 
 
-def _add_reproduce(run: argparse.ArgumentParser) -> None:
-    run.add_argument(
-        "names", nargs="*", metavar="NOTEBOOK", help="default: all of them"
-    )
-    run.add_argument(
+def _add_reproduce(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("names", nargs="*", metavar="NOTEBOOK", help="default: all of them")
+    add(
         "-p",
         nargs=2,
         action="append",
@@ -38,37 +37,29 @@ def _add_reproduce(run: argparse.ArgumentParser) -> None:
         dest="parameters",
         help="set a parameter in each notebook that has it",
     )
-    run.add_argument("--out", default="results", metavar="DIR", help="default: results")
-    run.add_argument(
-        "--jobs", metavar="N", help="notebooks at a time (one a core, to 8)"
-    )
-    run.add_argument("--full", action="store_true", help="use publication sizes")
-    run.add_argument("--all", action="store_true", help="print every claim")
-    run.add_argument(
-        "--timeout", default=3600, metavar="SECONDS", help="for each (3600)"
-    )
-    run.add_argument(
-        "--scheduler", metavar="ADDRESS", help="work on this Dask scheduler"
-    )
+    add("--out", default="results", metavar="DIR", help="default: results")
+    add("--jobs", metavar="N", help="notebooks at a time (one a core, to 8)")
+    add("--full", action="store_true", help="use publication sizes")
+    add("--all", action="store_true", help="print every claim")
+    add("--timeout", default=3600, metavar="SECONDS", help="for each (3600)")
+    add("--scheduler", metavar="ADDRESS", help="work on this Dask scheduler")
 
 
-def _add_report(report: argparse.ArgumentParser) -> None:
-    report.add_argument("data", metavar="FILE", help="a CSV, TSV or xlsx file")
-    report.add_argument(
-        "--response", required=True, metavar="NAME", help="what to predict"
-    )
+def _add_report(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", metavar="FILE", help="a CSV, TSV or xlsx file")
+    add("--response", required=True, metavar="NAME", help="what to predict")
     for name, (metavar, meaning) in REPORT_OPTIONS.items():
-        report.add_argument(f"--{name}", default="", metavar=metavar, help=meaning)
-    report.add_argument("--out", type=Path, metavar="DIR", help="default: FILE-report")
+        add(f"--{name}", default="", metavar=metavar, help=meaning)
+    add("--out", type=Path, metavar="DIR", help="default: FILE-report")
 
 
-def _add_lab(lab: argparse.ArgumentParser) -> None:
-    lab.epilog = "Options after -- go to JupyterLab."
-    lab.add_argument(
-        "folder", nargs="?", default="lab", metavar="DIR", help="default: lab"
-    )
-    lab.add_argument("--student", action="store_true", help="leave out the solutions")
-    lab.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
+def _add_lab(command: argparse.ArgumentParser) -> None:
+    command.epilog = "Options after -- go to JupyterLab."
+    add = command.add_argument
+    add("folder", nargs="?", default="lab", metavar="DIR", help="default: lab")
+    add("--student", action="store_true", help="leave out the solutions")
+    add("--copy-only", action="store_true", help="do not open JupyterLab")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -83,9 +74,8 @@ def parser() -> argparse.ArgumentParser:
 
 def _list() -> int:
     for notebook in notebooks():
-        defaults = ", ".join(
-            f"{k} = {value!r}" for k, value in notebook.defaults.items()
-        )
+        pairs = notebook.defaults.items()
+        defaults = ", ".join(f"{name} = {value!r}" for name, value in pairs)
         print(f"{notebook.name}\n    {notebook.about['question']}\n    {defaults}")
     return 0
 
@@ -100,10 +90,8 @@ def _lab(options: argparse.Namespace, for_jupyter: list[str]) -> int:
 def _report(options: argparse.Namespace) -> int:
     from .report import report
 
-    given = {
-        name: getattr(options, name) for name in ["data", "response", *REPORT_OPTIONS]
-    }
-    return report(given, options.out)
+    names = ["data", "response", *REPORT_OPTIONS]
+    return report({name: getattr(options, name) for name in names}, options.out)
 
 
 def _reproduce(options: argparse.Namespace) -> int:

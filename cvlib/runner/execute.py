@@ -30,6 +30,7 @@ from .catalogue import strip_widgets
 from .processes import end_descendants
 
 INJECTED = "injected-parameters"
+BANNER = "papermill-error-cell-tag"
 
 
 class _SavesAtTheEnd(NBClientEngine):
@@ -122,6 +123,13 @@ def _run(job: dict[str, Any], scratch: Path) -> str | None:
     return None
 
 
+def _place(cell: Any, notebook: Any) -> str:
+    """A cell as its reader would count it, with its first line."""
+    own = [each for each in notebook.cells if INJECTED not in _tags(each)]
+    number = own.index(cell) + 1 if cell in own else "of parameters"
+    return f"cell {number} ({cell.source.splitlines()[0]})"
+
+
 def execute(folder: Path) -> None:
     job = json.loads((folder / "job.json").read_text(encoding="utf-8"))
     watch = partial(_end_with_the_runner, [folder, Path(job["sockets"])])
@@ -129,16 +137,11 @@ def execute(folder: Path) -> None:
     source = Path(job["notebook"])
     problem = _run(job, folder / "running.ipynb")
     notebook = nbformat.read(folder / "running.ipynb", 4)
-    notebook.cells = [
-        c for c in notebook.cells if "papermill-error-cell-tag" not in _tags(c)
-    ]
+    notebook.cells = [cell for cell in notebook.cells if BANNER not in _tags(cell)]
     code = [c for c in notebook.cells if c.cell_type == "code" and c.source.strip()]
     ran = [cell for cell in code if cell.metadata.papermill.get("start_time")]
     if problem or ran != code:
-        cell = (ran or code)[-1]
-        own = [each for each in notebook.cells if INJECTED not in _tags(each)]
-        number = own.index(cell) + 1 if cell in own else "of parameters"
-        place = f"cell {number} ({cell.source.splitlines()[0]})"
+        place = _place((ran or code)[-1], notebook)
         message = f"{place}: {problem or 'the run stopped'}"
         (folder / "error.txt").write_text(message, encoding="utf-8")
     if ran == code and (not problem or "claims failed" in problem):

@@ -46,17 +46,14 @@ def copy_notebooks(folder: Path, student: bool) -> None:
     with tempfile.TemporaryDirectory(prefix=".copying-", dir=folder) as scratch:
         for target, notebook in targets.items():
             draft = Path(scratch, target.name)
-            draft.write_bytes(
-                _for_students(notebook) if student else notebook.path.read_bytes()
-            )
+            content = _for_students(notebook) if student else notebook.path.read_bytes()
+            draft.write_bytes(content)
             if not os.path.lexists(target):
                 draft.rename(target)
                 copied += 1
     kept = len(targets) - copied
-    print(
-        f"Copied {copied} notebooks to {folder}; kept {kept} that were there.",
-        flush=True,
-    )
+    message = f"Copied {copied} notebooks to {folder}; kept {kept} that were there."
+    print(message, flush=True)  # JupyterLab may be about to replace this process
 
 
 def before_saving(model: dict[str, Any], **_: object) -> None:

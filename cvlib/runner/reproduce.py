@@ -51,42 +51,54 @@ def _cluster(scheduler: str | None) -> dict[str, str]:
     return {SCHEDULER_VARIABLE: scheduler}
 
 
+def _publish(job: Job, folder: ResultsFolder) -> tuple[list[Any] | None, str | None]:
+    """A job's claims, if its results were kept; and what went wrong, if anything."""
+    if not (result := job.result):
+        return None, job.problem()
+    try:
+        folder.publish(result, job.parameters)
+    except (ValueError, OSError) as error:  # as when Excel locks a file
+        return None, str(error)
+    return result.claims(), job.problem()
+
+
+def _run(
+    jobs: list[Job], folder: ResultsFolder, options: Options
+) -> tuple[dict[str, list[Any]], dict[str, str]]:
+    """The claims and the problems, by notebook. A line tells of each as it ends."""
+    claims = {}
+    problems = {}
+    # The last notebooks are the longest, and should not be left to run alone.
+    queue = jobs[::-1] if options.jobs > 1 else jobs
+    bar = tqdm(total=len(jobs), leave=False, disable=not sys.stderr.isatty())
+    with bar, closing(finished(queue, options.jobs, options.timeout)) as ending:
+        for count, job in enumerate(ending, 1):
+            name = job.notebook.name
+            its_claims, problem = _publish(job, folder)
+            if its_claims is not None:
+                claims[name] = its_claims
+            if problem:
+                problems[name] = problem
+            state = f"{'FAILED' if problem else 'done'} in {job.seconds:.0f} s"
+            bar.write(f"[{count}/{len(jobs)}] {name}: {state}", file=sys.stderr)
+            bar.update()
+    return claims, problems
+
+
 def reproduce(names: list[str], given: dict[str, str], options: Options) -> int:
     """Return the exit status. A bad call raises ValueError before anything runs."""
     chosen = notebooks(names)
     values = settings(chosen, given, options.full)
     folder = ResultsFolder(options.out)
-    folder.require_free(
-        ["claims.csv", *(f"notebooks/{each.path.name}" for each in chosen)]
-    )
+    files = [f"notebooks/{each.path.name}" for each in chosen]
+    folder.require_free(["claims.csv", *files])
     environment = _cluster(options.scheduler)
-    claims = {}
-    problems = {}
     with scratch_folder(options.out) as scratch:
         jobs = [
             Job(notebook, parameters, scratch / notebook.name, environment)
             for notebook, parameters in zip(chosen, values, strict=True)
         ]
-        # The last notebooks are the longest, and should not be left to run alone.
-        ending = finished(
-            jobs[::-1] if options.jobs > 1 else jobs, options.jobs, options.timeout
-        )
-        bar = tqdm(total=len(jobs), leave=False, disable=not sys.stderr.isatty())
-        with bar, closing(ending):
-            for count, job in enumerate(ending, 1):
-                name = job.notebook.name
-                problem = job.problem()
-                if result := job.result:
-                    try:
-                        folder.publish(result, job.parameters)
-                        claims[name] = result.claims()
-                    except (ValueError, OSError) as error:  # as when Excel locks a file
-                        problem = str(error)
-                if problem:
-                    problems[name] = problem
-                state = f"{'FAILED' if problem else 'done'} in {job.seconds:.0f} s"
-                bar.write(f"[{count}/{len(jobs)}] {name}: {state}", file=sys.stderr)
-                bar.update()
+        claims, problems = _run(jobs, folder, options)
     records = [claim for name in sorted(claims) for claim in claims[name]]
     if records:
         from ..presentation.scorecard import as_text
