@@ -49,14 +49,19 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def progress(title: str, total: int, unit: str, shown: bool) -> tqdm:
-    """A bar in plain text, which serves both terminals and JupyterLab."""
+@contextmanager
+def progress(
+    title: str, total: int, unit: str, shown: bool
+) -> Iterator[Callable[[int], object]]:
+    """A function that advances a bar. Plain text serves terminals and JupyterLab."""
     if not shown:
-        return tqdm(disable=True)
+        yield lambda count: None
+        return
     options: dict[str, float] = {}
     if not (sys.stderr and sys.stderr.isatty()):  # a log keeps every update
         options = {"miniters": total / MOST_LOGGED_UPDATES, "maxinterval": math.inf}
-    return tqdm(desc=title, total=total, unit=unit, leave=False, **options)
+    with tqdm(desc=title, total=total, unit=unit, leave=False, **options) as bar:
+        yield bar.update
 
 
 @cache

@@ -110,6 +110,25 @@ def test_the_weighted_median_one_out(y, seed, spread):
     agree(Median(), Refitted(Median()), None, y, sample_weight=weights)
 
 
+@given(seeds, st.sampled_from([0.1, 1, 8]), st.integers(2, 12))
+def test_order_statistics_without_each_group(seed, spread, count):
+    rng = np.random.default_rng(seed)
+    y, groups = rng.integers(0, 12, 24), rng.permutation(24) % count
+    weights = np.ceil(rng.lognormal(0, spread, 24)) * np.r_[0, np.ones(23)] / 10
+    agree(Median(), Refitted(Median()), None, y, groups=groups, sample_weight=weights)
+    agree(ShiftedMinimum(), Refitted(ShiftedMinimum()), None, y, groups=groups)
+
+
+@pytest.mark.parametrize("kind", [Mean, Median, ShiftedMinimum])
+def test_many_groups_need_no_pass_through_each_learning_set(kind, monkeypatch):
+    monkeypatch.setattr("cvlib.inputs.designs.Batch.learning_sets", None)
+    y = np.random.default_rng(0).normal(size=60)
+    weights = None if kind is ShiftedMinimum else 1 + np.arange(60) % 3
+    result = assess(kind(), None, y, groups=np.arange(60) // 2, sample_weight=weights)
+    refitted = kind().fit(None, y[2:], None if weights is None else weights[2:])
+    assert result.predictions[0] == pytest.approx(refitted.location_)
+
+
 @pytest.mark.parametrize("n", [600, 601])
 def test_the_median_of_a_long_sample(n):
     y = np.random.default_rng(0).integers(0, 2000, n)

@@ -163,6 +163,8 @@ def test_a_pair_that_leaves_a_prediction_open_is_passed_over_for_that_model_alon
     )
     assert np.isfinite(astuple(result.difference(4, 1))).all()
     assert 5 not in result.contenders and "undefined" in repr(result)
+    assert result.ranking[-1] == 5 and result.verdicts[5] == "undefined"
+    assert result.ranking[0] == result.best and result.verdicts[result.best] == "best"
 
 
 def test_repeats_average_their_variances_and_one_split_has_only_the_first_term():

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from cvlib import LeastSquares, assess
+from cvlib import LeastSquares, assess, compare
 from cvlib.estimators.linear.hat import ACCURACY
 from cvlib.validation import held_out, workers
 
@@ -84,6 +85,7 @@ def test_which_models_have_a_formula(name, weighted, refits):
     agree((WITH_FORMULAS | WITHOUT)[name], X, LeaveOneOut(), weights)
     assert len(refits) == (N if name in WITHOUT else 0)
     agree((WITH_FORMULAS | WITHOUT)[name], X, KFold(5), weights)
+    assert len(refits) == (N + 5 if name in WITHOUT else 0)
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -114,3 +116,29 @@ def test_only_the_doubtful_split_is_refitted(name, refits):
     )
     agree(WITH_FORMULAS[name], X, LeaveOneOut())
     assert [split.test.item() for _, split in refits] == [3]
+
+
+@pytest.mark.parametrize(("alpha", "gap"), [(5, None), (1e-9, 1e-6)])
+def test_scaled_ridge_refits_a_fold_that_holds_all_of_a_direction(alpha, gap, refits):
+    """The direction is a column, or else the difference of two."""
+    x, other = np.random.default_rng(0).normal(size=(2, N))
+    only_first = np.arange(N) < 3
+    X = np.column_stack([x, x + only_first + gap * other if gap else only_first])
+    agree([StandardScaler(), Ridge(alpha)], X, KFold(5))
+    assert [split.splits.item() for _, split in refits] == [0]
+
+
+def test_scaled_ridge_on_other_designs_and_several_responses():
+    rng = np.random.default_rng(0)
+    X, y = rng.lognormal(size=(N, 3)) * [1, 1e3, 1e-3], rng.normal(size=(N, 2))
+    model = make_pipeline(StandardScaler(), Ridge(3))
+    subclassed = make_pipeline(StandardScaler(), *WITHOUT["subclass"])
+    subclassed = clone(subclassed).set_params(mine__alpha=3)
+    rows = np.arange(N)
+    one_apart = [(rows[5:], rows[:5]), (rows[:12], rows[20:])]
+    for cv in (ShuffleSplit(4, random_state=0), one_apart):
+        options = {"cv": cv, "sample_weight": (rows % 4).astype(float)}
+        quick, slow = (assess(each, X, y, **options) for each in (model, subclassed))
+        assert_allclose(quick.predictions, slow.predictions, atol=ACCURACY)
+    both = compare({"formula": model, "refitted": subclassed}, X, y[:, 0]).to_frame()
+    assert_allclose(both.loc["formula", "se"], both.loc["refitted", "se"], ACCURACY)

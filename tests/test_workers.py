@@ -57,10 +57,10 @@ def test_short_work_starts_no_workers():
 
 
 def test_a_redirected_log_is_not_flooded(capsys):
-    with work.progress("counting", 200, "step", shown=True) as bar:
-        bar.mininterval = 0
+    with work.progress("counting", 200, "step", shown=True) as advance:
+        advance.__self__.mininterval = 0
         for _ in range(200):
-            bar.update()
+            advance(1)
     assert 2 < capsys.readouterr().err.count("counting") <= work.MOST_LOGGED_UPDATES + 2
 
 

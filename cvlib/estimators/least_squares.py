@@ -47,9 +47,8 @@ class LeastSquares(RegressorMixin, BaseEstimator):
             try:
                 X = _safe_indexing(table, wanted, axis=1)
             except (ValueError, KeyError, IndexError) as error:
-                raise ValueError(
-                    f"columns={wanted!r} does not fit X: {error}"
-                ) from None
+                message = f"columns={wanted!r} does not fit X: {error}"
+                raise ValueError(message) from None
         if not sparse.issparse(X):
             return X
         if X.shape[0] * X.shape[1] > MOST_DENSE_CELLS:
@@ -103,9 +102,8 @@ class LeastSquares(RegressorMixin, BaseEstimator):
         columns = replace(self._columns, X=self._checked(X))
         if self._relations is None:
             return np.zeros(len(columns.X), dtype=bool)
-        return np.asarray(
-            self._relations.broken(columns.block(slice(None))).any(axis=0)
-        )
+        broken = self._relations.broken(columns.block(slice(None)))
+        return np.asarray(broken.any(axis=0))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -144,9 +142,6 @@ class NestedModels:
         given = check.items(range(p + 1) if self.sizes is None else self.sizes)
         if not given:
             raise ValueError("sizes is empty")
-        sizes = dict.fromkeys(
-            check.whole("each of sizes", each, 0, p) for each in given
-        )
-        return LinearModels(
-            np.zeros(len(sizes)), np.array(list(sizes)), bool(self.fit_intercept)
-        )
+        checked = [check.whole("each of sizes", each, 0, p) for each in given]
+        sizes = np.array(list(dict.fromkeys(checked)))
+        return LinearModels(np.zeros(len(sizes)), sizes, bool(self.fit_intercept))

@@ -51,6 +51,18 @@ class Location(RegressorMixin, BaseEstimator):
         return tags
 
 
+def order_statistic(ordered: Floats, removed: Floats, rank: int) -> Floats:
+    """The value of a given rank among those left, shaped (samples, sets).
+
+    ``ordered`` is (samples, n), and ``removed`` is (samples, sets, size), both sorted.
+    """
+    size = removed.shape[-1]
+    # Each removed value in turn pushes the rank up by one, until one lies above it.
+    pushes = removed <= ordered[:, None, rank : rank + size]
+    shift = np.where(pushes.all(axis=-1), size, pushes.argmin(axis=-1))
+    return np.take_along_axis(ordered, rank + shift, axis=-1)
+
+
 def declared(estimator: object, name: str) -> Any:
     """An estimator's ``estimate``, ``leave_one_out`` or ``equivariant``; or None.
 

@@ -1,9 +1,10 @@
 """The sample mean, and what holding items out does to it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..inputs.arrays import Floats, Indices
-from ..inputs.losses import weighted_total
+from ..inputs.arrays import Floats, Indices, weighted_total
 from .location import Location
 
 
@@ -46,11 +47,16 @@ class Mean(Location):
         return mean, growth * total_loss_about(y, mean, loss) / n
 
 
-def means_without(y: Floats, mean: Floats, sets: Indices) -> Floats:
-    """The mean without each set: (samples, sets), from sets shaped (sets, size)."""
-    size = sets.shape[1]
-    shift = Mean().estimate(y.take(sets, axis=-1)) - mean[:, None]
-    return np.asarray(mean[:, None] - shift * size / (y.shape[-1] - size))
+def means_without(y: Floats) -> Callable[[Indices], Floats]:
+    """Average the samples. Then give (samples, sets) means, without (sets, size)."""
+    mean = Mean().estimate(y)[:, None]
+
+    def without(sets: Indices) -> Floats:
+        size = sets.shape[1]
+        shift = Mean().estimate(y.take(sets, axis=-1)) - mean
+        return np.asarray(mean - shift * size / (y.shape[-1] - size))
+
+    return without
 
 
 def total_loss_about(y: Floats, value: Floats, loss: str) -> Floats:

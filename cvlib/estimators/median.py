@@ -1,13 +1,13 @@
 """The sample median, and what holding items out does to it."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaln
 
-from ..inputs.arrays import Floats, Indices
-from ..inputs.losses import weighted_total
-from .location import Location
+from ..inputs.arrays import Floats, Indices, weighted_total
+from .location import Location, order_statistic
 from .mean import total_loss_about
 from .weighted_median import weighted_median
 
@@ -60,9 +60,7 @@ class Median(Location):
         as_lower = as_upper[::-1]
         from_above = from_below[::-1]
         ordered = np.sort(y)
-        ordered -= ordered[
-            ..., n // 2, None
-        ].copy()  # so that the squares cancel little
+        ordered = ordered - ordered[..., n // 2, None]  # the squares then cancel little
         if loss == "absolute":
             return weighted_total(ordered, from_below - from_above)
         running = np.cumsum(ordered, axis=-1)
@@ -98,18 +96,18 @@ def _median_without(items: Floats, middle: Floats) -> Floats:
     return np.asarray(others / (middle.shape[-1] - 1))
 
 
-def medians_without(y: Floats, ordered: Floats, sets: Indices) -> Floats:
-    """The median without each set: (samples, sets), from sets shaped (sets, size)."""
-    size = sets.shape[1]
-    left = y.shape[-1] - size
-    removed = np.sort(y.take(sets, axis=-1))
-    middles = []
-    for rank in {(left - 1) // 2, left // 2}:
-        # Each removed value in turn pushes the rank up by one, until one lies above it.
-        pushes = removed <= ordered[:, None, rank : rank + size]
-        shift = np.where(pushes.all(axis=-1), size, pushes.argmin(axis=-1))
-        middles.append(np.take_along_axis(ordered, rank + shift, axis=-1))
-    return np.asarray(np.mean(middles, axis=0))
+def medians_without(y: Floats) -> Callable[[Indices], Floats]:
+    """Sort the samples. Then give (samples, sets) medians, without (sets, size)."""
+    ordered = np.sort(y)
+
+    def without(sets: Indices) -> Floats:
+        left = y.shape[-1] - sets.shape[1]
+        removed = np.sort(y.take(sets, axis=-1))
+        ranks = {(left - 1) // 2, left // 2}
+        middles = [order_statistic(ordered, removed, rank) for rank in ranks]
+        return np.asarray(np.mean(middles, axis=0))
+
+    return without
 
 
 @lru_cache(maxsize=4)

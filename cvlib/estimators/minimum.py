@@ -1,9 +1,11 @@
 """The shifted minimum of Example 3.3."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..inputs.arrays import Floats
-from .location import Location
+from ..inputs.arrays import Floats, Indices
+from .location import Location, order_statistic
 
 
 class ShiftedMinimum(Location):
@@ -31,3 +33,15 @@ class ShiftedMinimum(Location):
         second = arranged[..., 1:2]
         shift = 1 - 1 / (n - 1)
         return np.asarray(np.where(y == least, second + shift, least + shift))
+
+
+def minima_without(y: Floats) -> Callable[[Indices], Floats]:
+    """Sort the samples. Then give (samples, sets) estimates, without (sets, size)."""
+    ordered = np.sort(y)
+
+    def without(sets: Indices) -> Floats:
+        left = y.shape[-1] - sets.shape[1]
+        removed = np.sort(y.take(sets, axis=-1))
+        return np.asarray(order_statistic(ordered, removed, 0) + (1 - 1 / left))
+
+    return without

@@ -3,9 +3,11 @@
 If exactly half is reached, to rounding error, it is midway to the next value.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..inputs.arrays import Floats
+from ..inputs.arrays import Floats, Indices
 from ..inputs.losses import TIE
 
 
@@ -20,25 +22,30 @@ def weighted_median(y: Floats, weights: Floats) -> Floats:
     return np.where(half[..., 0] > 0, middle.mean(axis=-1), np.nan)
 
 
-def weighted_medians_without(y: Floats, weights: Floats) -> Floats:
-    """The weighted median of one sample without each item in turn."""
+def weighted_medians_without(y: Floats, weights: Floats) -> Callable[[Indices], Floats]:
+    """Sort one sample. Then give its median without each of some (sets, size)."""
     order = np.argsort(y)
-    reached = np.cumsum(weights[order])
-    total = reached[-1]
-    # No deletion takes the median beyond this window of the sorted sample.
-    reach = weights.max() / 2 + TIE * total
-    first, last = np.searchsorted(reached, [total / 2 - reach, total / 2 + reach])
-    values = y[order[first : last + 1]]
-    reached = reached[first : last + 1]
-    medians = np.zeros(len(y))
-    for side in (-TIE, TIE):
-        half = (total - weights) / 2 * (1 + side)
-        # From the deleted item on, its weight is missing from what has been reached.
-        below = values.take(np.searchsorted(reached, half), mode="clip")
-        above = values.take(np.searchsorted(reached, half + weights), mode="clip")
-        medians += np.where(below < y, below, above) / 2
-    heaviest = weights.argmax()
-    if weights[heaviest] >= total / 2:  # subtracting so much may cancel all the rest
-        others = np.delete(y, heaviest), np.delete(weights, heaviest)
-        medians[heaviest] = weighted_median(*others)
-    return medians
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(y))
+    ordered_weights = weights[order]
+    reached = np.cumsum(ordered_weights)
+
+    def without(sets: Indices) -> Floats:
+        removed = np.sort(ranks[sets])
+        # Column j is the weight of the j least removed items.
+        missing = np.zeros((len(sets), sets.shape[1] + 1))
+        np.cumsum(ordered_weights[removed], axis=1, out=missing[:, 1:])
+        left = reached[-1] - missing[:, -1:]
+        medians = np.zeros(len(sets))
+        for side in (-TIE, TIE):
+            # Each removed item in turn pushes the median up, until one lies above it.
+            tries = np.searchsorted(reached, left / 2 * (1 + side) + missing)
+            pushes = (tries[:, :-1] >= removed).sum(axis=1)
+            rank = tries[np.arange(len(sets)), pushes]
+            medians += y[order.take(rank, mode="clip")] / 2
+        for at in np.flatnonzero(left <= reached[-1] / 2):  # too much has cancelled
+            others = np.delete(y, sets[at]), np.delete(weights, sets[at])
+            medians[at] = weighted_median(*others)
+        return medians
+
+    return without

@@ -1,4 +1,4 @@
-"""The types of arrays, and the check that a caller's array holds finite numbers."""
+"""Arrays: their types, the check for finite numbers, and quick ways to read them."""
 
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ Rows: TypeAlias = Indices | slice
 Table: TypeAlias = Any
 
 EPS = float(np.finfo(float).eps)
+TINY = float(np.finfo(float).tiny)  # stands in for 0 as a divisor
 
 
 def length(values: Table) -> int:
@@ -90,3 +91,10 @@ def as_run(index: Indices) -> Rows:
 def at_rows(values: Floats, rows: Rows) -> Floats:
     """``values[..., rows]``, three times as fast."""
     return values[..., rows] if isinstance(rows, slice) else values.take(rows, axis=-1)
+
+
+def weighted_total(values: Floats, weights: Floats | None = None) -> Floats:
+    """The sum along the last axis. Unlike BLAS's, its last bits ignore the threads."""
+    if weights is None:
+        return np.asarray(np.einsum("...i->...", values))
+    return np.asarray(np.einsum("...i,...i->...", values, weights))

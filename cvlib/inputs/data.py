@@ -182,6 +182,10 @@ class Data:
             return None
         return self.group_labels[self.groups[rows]]
 
+    @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(self.n) if self.weights is None else self.weights
+
     def weights_at(self, rows: Rows) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 

@@ -132,6 +132,7 @@ class LeaveOut(Design):
 
     def listing(self) -> tuple[Indices, Indices]:
         """The row and the split of each item, in the order of :meth:`slots`."""
+        self.require_listable()
         (everything,) = self.batches(self.n * self.n_items)
         return everything.test.ravel(), np.repeat(everything.splits, self.p)
 

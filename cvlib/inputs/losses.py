@@ -103,11 +103,12 @@ def item_losses(loss: Loss, data: Data, rows: Rows, predictions: Floats) -> Floa
     return losses
 
 
-def weighted_total(values: Floats, weights: Floats | None = None) -> Floats:
-    """The sum along the last axis. Unlike BLAS's, its last bits ignore the threads."""
-    if weights is None:
-        return np.asarray(np.einsum("...i->...", values))
-    return np.asarray(np.einsum("...i,...i->...", values, weights))
+def weighted_losses(loss: Loss, data: Data, rows: Rows, predictions: Floats) -> Floats:
+    """Each item's loss times its weight, for one response: (models, items)."""
+    losses = item_losses(loss, data, rows, predictions)[:, 0]
+    if data.weights is not None:
+        losses *= data.weights[rows]
+    return losses
 
 
 def first_least(errors: Floats) -> Indices:

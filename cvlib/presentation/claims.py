@@ -12,6 +12,7 @@ from IPython.display import display
 from numpy.typing import ArrayLike
 
 from .. import check
+from ..inputs.arrays import Floats
 from ..simulation.estimate import Estimate
 from .scorecard import cells
 
@@ -105,12 +106,8 @@ class Claims:
         replicates = sizes.get("replicates", self.replicates)
         too_few = replicates is not None and replicates < self.least_replicates
         if not applies or (claim.kind in ("number", "inequality") and too_few):
-            claim = replace(
-                claim,
-                verdict="inconclusive",
-                printed_rejected=None,
-                rival_rejected=None,
-            )
+            claim = replace(claim, printed_rejected=None, rival_rejected=None)
+            claim = replace(claim, verdict="inconclusive")
         elif true:
             claim = replace(claim, verdict=_VERDICT_IF_TRUE[source])
         self.recorded[claim.id] = replace(
@@ -147,7 +144,7 @@ class Claims:
         targets = np.broadcast_to(np.asarray(derived, dtype=float), values.shape)
         tolerances = STANDARD_ERRORS * errors + np.asarray(bias, dtype=float)
 
-        def excess(candidate: ArrayLike) -> np.ndarray:
+        def excess(candidate: ArrayLike) -> Floats:
             return np.asarray(np.abs(values - np.asarray(candidate)) - tolerances)
 
         worst = int(np.argmax(excess(targets) / np.maximum(tolerances, 1e-300)))
@@ -163,9 +160,9 @@ class Claims:
             se=float(errors[worst]),
             tolerance=float(tolerances[worst]),
         )
-        if printed is not None:
+        if printed is not None and rounds_to(float(targets[worst]), printed):
             source = "paper"
-        if printed is not None and not rounds_to(float(targets[worst]), printed):
+        elif printed is not None:
             source = "erratum"
             rejected = excess(float(_decimal(printed))).max() > 0
             claim = replace(claim, printed_rejected=bool(rejected))

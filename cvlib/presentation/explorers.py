@@ -8,7 +8,7 @@ from typing import Any
 import ipywidgets
 from matplotlib.figure import Figure
 
-from .figures import png, publish
+from .figures import PRINTED, png, publish
 
 
 def label_of(name: str) -> str:
@@ -57,25 +57,18 @@ def explore(draw: Callable[..., Figure], alt: str, **values: Iterable[Any]) -> N
     message = ipywidgets.HTML()
 
     def redraw(_: Any) -> None:
+        chosen = {name: control.value for name, control in controls.items()}
         try:
-            image.value = png(
-                draw(**{name: control.value for name, control in controls.items()})
-            )
-            message.value, image.layout.visibility = "", "visible"
+            image.value = png(draw(**chosen))
+            message.value = ""
         except Exception as error:  # JupyterLab would hide it in the log console
             text = html.escape(f"{type(error).__name__}: {error}")
-            message.value, image.layout.visibility = (
-                f'<pre style="color: #D55E00">{text}</pre>',
-                "hidden",
-            )
+            message.value = f'<pre style="color: {PRINTED}">{text}</pre>'
+        image.layout.visibility = "hidden" if message.value else "visible"
 
     for control in controls.values():
         control.observe(redraw, "value")
     box = ipywidgets.VBox([*controls.values(), message, image])
     view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-    publish(
-        still,
-        alt,
-        {"application/vnd.jupyter.widget-view+json": view},
-        explorer=draw.__name__,
-    )
+    widget = {"application/vnd.jupyter.widget-view+json": view}
+    publish(still, alt, widget, explorer=draw.__name__)

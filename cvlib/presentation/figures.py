@@ -42,19 +42,20 @@ def figure(
 
 def points(ax: Any, x: Any, estimates: Sequence[Estimate], **style: Any) -> None:
     """Simulated values, with bars of two standard errors each way."""
-    values, errors = (
-        [each.value for each in estimates],
-        [2 * each.se for each in estimates],
-    )
+    values = [each.value for each in estimates]
+    errors = [2 * each.se for each in estimates]
     ax.errorbar(x, values, errors, **{"fmt": "o", "color": SIMULATION} | style)
 
 
 def histogram(ax: Any, draws: Any, edges: Any, **style: Any) -> None:
     """The density of the draws, counting those beyond the edges, and its error."""
-    counts, scale = np.histogram(draws, edges)[0], len(draws) * np.diff(edges)
-    style, spread = {"color": SIMULATION} | style, 2 * np.sqrt(counts)
+    counts, _ = np.histogram(draws, edges)
+    scale = len(draws) * np.diff(edges)
+    spread = 2 * np.sqrt(counts)
+    style = {"color": SIMULATION} | style
     ax.stairs(counts / scale, edges, **{"fill": True, "alpha": 0.45} | style)
-    low, high = np.maximum(counts - spread, 0) / scale, (counts + spread) / scale
+    low = np.maximum(counts - spread, 0) / scale
+    high = (counts + spread) / scale
     band = ax.stairs(high, edges, baseline=low, fill=True, color=style["color"], lw=0)
     if _BAND not in ax.get_legend_handles_labels()[1]:
         band.set_label(_BAND)
@@ -80,10 +81,6 @@ def show(fig: Figure, name: str, alt: str) -> None:
         fig.set_layout_engine("none")  # the layout is done, and doing it again is slow
         for ax in fig.axes:  # their last bits vary, and SVG ids are hashes of them
             ax.set_position(Bbox(ax.get_position(original=True).get_points().round(6)))
-        fig.savefig(
-            Path(folder, f"{name}.svg"), metadata={"Date": None, "Creator": None}
-        )
-        fig.savefig(
-            Path(folder, f"{name}.pdf"),
-            metadata={"CreationDate": None, "Creator": None},
-        )
+        for suffix, date in {"svg": "Date", "pdf": "CreationDate"}.items():
+            undated = {date: None, "Creator": None}
+            fig.savefig(Path(folder, f"{name}.{suffix}"), metadata=undated)

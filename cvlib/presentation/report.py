@@ -9,14 +9,14 @@ from IPython.display import display
 from ..report import answer as words
 from ..report.findings import Findings
 from ..validation.rounding import rounded
-from ..validation.tabular import as_text
+from ..validation.tabular import without_tex
 
 WORST_ROWS = 5
 FEW_LINES = 10  # a longer list starts folded
 
 
 def _show(markup: str, text: str, **details: object) -> None:
-    bundle = {"text/html": as_text(markup), "text/plain": text}
+    bundle = {"text/html": without_tex(markup), "text/plain": text}
     display(bundle, raw=True, metadata={"cvlib": details})
 
 
@@ -42,6 +42,8 @@ def show_answer(findings: Findings) -> None:
 
 def show_worst_rows(findings: Findings) -> None:
     """The rows that carry most of the winner's loss."""
+    if findings.is_exact:
+        return
     study, winner = findings.study, findings.winner
     shares = findings.shares.head(WORST_ROWS)
     at = study.y.index[winner.rows].get_indexer(shares.index)
@@ -54,14 +56,10 @@ def show_worst_rows(findings: Findings) -> None:
         chances = winner.predictions[at]
         guesses = zip(winner.classes[chances.argmax(1)], chances.max(1), strict=True)
         predicted = [f"{label} ({chance:.0%})" for label, chance in guesses]
-    table = pd.DataFrame(
-        {"observed": observed, "predicted": predicted}, index=shares.index
-    ).assign(**{"share of the loss": shares.map("{:.1%}".format)})
+    table = pd.DataFrame({"observed": observed, "predicted": predicted}, shares.index)
+    table["share of the loss"] = shares.map("{:.1%}".format)
     table = table.rename_axis(index=None, columns=study.unit)
-    if not findings.is_exact:
-        _show(
-            f"<h3>The rows that carry the error</h3>{_table(table)}", table.to_string()
-        )
+    _show(f"<h3>The rows that carry the error</h3>{_table(table)}", table.to_string())
 
 
 def _ranges(lines: list[int]) -> str:

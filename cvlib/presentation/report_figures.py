@@ -1,13 +1,14 @@
 """The two figures of a report. Both are small enough to read on a phone."""
 
 import textwrap
-from typing import Any
 
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
+from ..inputs.arrays import Labels
 from ..report.answer import measure
 from ..report.findings import Findings
 from ..validation.results import Assessment
@@ -39,12 +40,9 @@ def _legible(name: str, otherwise: str) -> str:
 def draw_comparison(findings: Findings) -> Figure:
     """How much each model's error exceeds the best's."""
     table = findings.table
-    has_intervals = table.low.notna().all()
-    title = (
-        "An interval that reaches 0 may be a tie"
-        if has_intervals
-        else "Errors on later rows"
-    )
+    title = "Errors on later rows"
+    if table.low.notna().all():
+        title = "An interval that reaches 0 may be a tie"
     fig, ax = _figure(title)
     ax.axvline(0, color=figures.MUTED, linewidth=0.8)
     for at, (_, row) in enumerate(table.iterrows()):
@@ -59,30 +57,22 @@ def draw_comparison(findings: Findings) -> Figure:
     return fig
 
 
-def _draw_chances(ax: Axes, assessment: Assessment, labels: np.ndarray) -> None:
+def _scatter(ax: Axes, x: ArrayLike, y: ArrayLike) -> None:
+    opacity = float(np.clip(10 / np.sqrt(np.size(x)), 0.1, 0.9))
+    ax.plot(x, y, "o", ms=3.5, mew=0, alpha=opacity, color=figures.MEAN)
+
+
+def _draw_chances(ax: Axes, assessment: Assessment, labels: Labels) -> None:
     assert assessment.classes is not None
     truth = np.searchsorted(assessment.classes, labels)
     own = assessment.predictions[np.arange(len(truth)), truth]
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(truth))
-    ax.plot(own, truth + jitter, **_dots(len(truth)))
+    _scatter(ax, own, truth + jitter)
     names = [_legible(n, f"class {at + 1}") for at, n in enumerate(assessment.classes)]
     ax.set_yticks(range(len(names)), names, parse_math=False)
-    ax.set(
-        xlabel="chance given to the true class", ylabel="true class", xlim=(-0.03, 1.03)
-    )
+    ax.set(xlabel="chance given to the true class", ylabel="true class")
+    ax.set_xlim(-0.03, 1.03)
     ax.invert_yaxis()
-
-
-def _dots(count: int) -> dict[str, Any]:
-    opacity = float(np.clip(10 / np.sqrt(count), 0.1, 0.9))
-    return {
-        "marker": "o",
-        "ls": "",
-        "ms": 3.5,
-        "mew": 0,
-        "alpha": opacity,
-        "c": figures.MEAN,
-    }
 
 
 def draw_predictions(findings: Findings, model: str) -> Figure:
@@ -93,7 +83,7 @@ def draw_predictions(findings: Findings, model: str) -> Figure:
     if assessment.classes is not None:
         _draw_chances(ax, assessment, observed)
         return fig
-    ax.plot(assessment.predictions, observed, **_dots(len(observed)))
+    _scatter(ax, assessment.predictions, observed)
     ends = [observed.min(), observed.max()]
     ax.plot(ends, ends, color=figures.THEORY, linewidth=0.8)
     name = _legible(str(findings.study.y.name), "response")

@@ -1,11 +1,12 @@
 """The findings in a few sentences, and as a table."""
 
-import math
+from collections.abc import Iterator
 
 import pandas as pd
 
 from ..validation.comparison import Comparison
-from ..validation.rounding import listed, rounded
+from ..validation.results import Choice
+from ..validation.rounding import listed, number, with_limits
 from .findings import Findings
 from .study import FORWARD_SPLITS
 
@@ -14,18 +15,6 @@ CLEARLY_LESS = 0.95  # a smaller gain on later rows is not worth a mention
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def number(value: float) -> str:
-    """Three digits, for a figure that has no interval."""
-    return rounded(value, abs(value) / 10)
-
-
-def _with_limits(value: float, low: float, high: float) -> tuple[str, str]:
-    if math.isnan(low):
-        return number(value), ""
-    width = min(value - low, high - value) or high - low
-    return rounded(value, width), f"{rounded(low, width)} to {rounded(high, width)}"
 
 
 def measure(findings: Findings) -> str:
@@ -49,7 +38,7 @@ def _headline(findings: Findings) -> str:
         opening = f"No model predicts {name} better than {best.name}."
     if findings.is_exact:
         return f"{opening} It is exact, so {name} may be computed from the predictors."
-    value, limits = _with_limits(best.error, best.low, best.high)
+    value, limits = with_limits(best.error, best.low, best.high)
     interval = f" (95% interval {limits})" if limits else ""
     rows = "later rows" if study.time is not None else "new rows"
     rows = "new groups" if study.groups is not None else rows
@@ -64,7 +53,7 @@ def _headline(findings: Findings) -> str:
     )
 
 
-def _against_rivals(findings: Findings) -> list[str]:
+def _gains(findings: Findings) -> str:
     rivals = findings.table.iloc[1:]
     baseline = findings.result.errors.index[0]
     order = sorted(rivals.index, key=lambda name: name != baseline)
@@ -73,16 +62,15 @@ def _against_rivals(findings: Findings) -> list[str]:
         for name in order
     ]
     subject = "That score" if findings.study.has_classes else "That"
-    lines = [f"{subject} is {listed(gains)}."] * (not findings.is_exact)
+    return f"{subject} is {listed(gains)}."
+
+
+def _certainty(findings: Findings) -> str:
     if not isinstance(findings.result, Comparison):
-        return [
-            *lines,
-            "No interval is claimed, since rows in time order are dependent.",
-        ]
-    close = rivals.index[rivals.verdict != "worse"].tolist()
-    if not close:
-        return [*lines, "It is clearly better than every rival."]
-    return [*lines, f"These data cannot tell it from {listed(close, 'or')}."]
+        return "No interval is claimed, since rows in time order are dependent."
+    if close := findings.result.contenders[1:]:
+        return f"These data cannot tell it from {listed(close, 'or')}."
+    return "It is clearly better than every rival."
 
 
 def _about_rows(findings: Findings) -> str:
@@ -99,58 +87,64 @@ def _about_rows(findings: Findings) -> str:
     return f"{text}."
 
 
-def cautions(findings: Findings) -> list[str]:
+def _about_order(findings: Findings, forward: Choice) -> str:
+    y = findings.study.y
+    errors = forward.errors.map(findings.in_units)
+    later = errors[findings.result.best]
+    other = ""
+    if errors[forward.best] < CLEARLY_LESS * later:
+        other = f" ({forward.best} does best, at {number(errors[forward.best])})"
+    text = (
+        "neighbouring rows have similar errors (correlation "
+        f"{findings.correlation:.2f}). If the rows are in time order or come in "
+        "groups, this error is too low. Tested only on later rows of the file, it "
+        f"is {number(later)}{other}. Use --time or --groups."
+    )
+    if y.is_monotonic_increasing or y.is_monotonic_decreasing:
+        text += f" Sorting a file by {y.name} has the same effect, and is harmless."
+    return text
+
+
+def _about_few_rows(findings: Findings, few: int) -> str:
+    what = "interval" if isinstance(findings.result, Comparison) else "error"
+    text = (
+        f"{findings.shares.iloc[:few].sum():.0%} of the loss comes from "
+        f"{count(few, 'row')}, so the {what} may be too low."
+    )
+    if not findings.study.has_classes:
+        text += f" The mean absolute error is {number(findings.table.second.iloc[0])}."
+    return text
+
+
+def _cautions(findings: Findings) -> Iterator[str]:
     """What could make the answer mislead."""
-    study, result = findings.study, findings.result
-    lines = []
     if findings.forward:
-        errors = findings.forward.errors.map(findings.in_units)
-        then = findings.forward.best
-        is_overtaken = bool(errors[then] < CLEARLY_LESS * errors[result.best])
-        other = f" ({then} does best, at {number(errors[then])})" * is_overtaken
-        is_sorted = study.y.is_monotonic_increasing or study.y.is_monotonic_decreasing
-        lines.append(
-            f"Caution: neighbouring rows have similar errors (correlation "
-            f"{findings.correlation:.2f}). If the rows are in time order or come in "
-            f"groups, this error is too low. Tested only on later rows of the file, it "
-            f"is {number(errors[result.best])}{other}. Use --time or --groups."
-            + f" Sorting a file by {study.y.name} has the same effect, and is harmless."
-            * is_sorted
-        )
+        yield _about_order(findings, findings.forward)
     if (few := findings.dominant_rows) and not findings.is_exact:
-        what = "interval" if isinstance(result, Comparison) else "error"
-        line = (
-            f"Caution: {findings.shares.iloc[:few].sum():.0%} of the loss comes from "
-            f"{count(few, 'row')}, so the {what} may be too low."
+        yield _about_few_rows(findings, few)
+    if strained := getattr(findings.result, "strained", None):
+        yield (
+            f"there are too few rows for {listed(strained)}, so comparisons there are "
+            "unreliable."
         )
-        absolute = (
-            f" The mean absolute error is {number(findings.table.second.iloc[0])}."
-        )
-        lines.append(line + absolute * (not study.has_classes))
-    if strained := getattr(result, "strained", None):
-        lines.append(
-            f"Caution: there are too few rows for {listed(strained)}, so comparisons "
-            "there are unreliable."
-        )
-    return lines
 
 
 def answer(findings: Findings) -> list[str]:
     """A few lines, with any caution straight after the first."""
-    comparisons = " ".join(_against_rivals(findings))
-    first = f"{_headline(findings)} {comparisons}"
-    return [first, *cautions(findings), _about_rows(findings)]
+    gains = [] if findings.is_exact else [_gains(findings)]
+    first = " ".join([_headline(findings), *gains, _certainty(findings)])
+    cautions = [f"Caution: {text}" for text in _cautions(findings)]
+    return [first, *cautions, _about_rows(findings)]
 
 
 def method(findings: Findings) -> str:
     """How the errors were measured."""
     result, study = findings.result, findings.study
     if isinstance(result, Comparison):
+        units = "rows" if study.groups is None else "groups"
         return (
             f"Errors are from {result.design}. The 95% intervals also hold out two "
-            "folds at a "
-            "time, and assume that the "
-            f"{'rows' if study.groups is None else 'groups'} are independent. The best "
+            f"folds at a time, and assume that the {units} are independent. The best "
             "model's error is a little flattered by its having won."
         )
     return (
@@ -160,25 +154,29 @@ def method(findings: Findings) -> str:
 
 
 def _second_name(findings: Findings) -> str:
-    return (
-        "share misclassified" if findings.study.has_classes else "mean absolute error"
-    )
+    if findings.study.has_classes:
+        return "share misclassified"
+    return "mean absolute error"
+
+
+def _bracketed(value: float, low: float, high: float) -> str:
+    text, limits = with_limits(value, low, high)
+    return f"{text} ({limits})" if limits else text
 
 
 def readable_table(findings: Findings) -> pd.DataFrame:
     """Each model's errors, rounded to their uncertainty."""
     rows = {}
     for name, row in findings.table.iterrows():
-        own = _with_limits(row.error, row.low, row.high)
-        excess = _with_limits(row.excess, row.excess_low, row.excess_high)
-        both = [
-            f"{value} ({limits})" if limits else value
-            for value, limits in (own, excess)
-        ]
-        both[1] = "" if row.verdict == "best" else both[1]
-        rows[name] = [*both, _second(findings, row.second), row.verdict]
+        error = _bracketed(row.error, row.low, row.high)
+        excess = _bracketed(row.excess, row.excess_low, row.excess_high)
+        second = row.second
+        if row.verdict == "best":
+            excess = ""
         if row.verdict == "best" and findings.is_exact:  # the rest is round-off
-            rows[name] = ["0", "", _second(findings, 0), row.verdict]
+            error = "0"
+            second = 0
+        rows[name] = [error, excess, _second(findings, second), row.verdict]
     columns = [measure(findings), "excess over the best", _second_name(findings), ""]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 

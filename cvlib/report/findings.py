@@ -23,6 +23,7 @@ BEYOND_CHANCE = 2.5
 # Under normal errors, the worst 2% of rows carry 14% of the squared loss.
 FEW_ROWS = 0.02
 MOST_OF_THE_LOSS = 0.5
+COLUMNS = ["error", "low", "high", "excess", "excess_low", "excess_high"]
 
 
 def _forward(times: Floats) -> list[tuple[Indices, Indices]]:
@@ -53,7 +54,7 @@ class Findings:
     forward: Choice | None = None
     """Where it is, the errors from testing only on later rows of the file."""
 
-    @property
+    @cached_property
     def winner(self) -> Assessment:
         return self.result.assessment(self.result.best)
 
@@ -69,32 +70,28 @@ class Findings:
         guessed = assessment.classes[assessment.predictions.argmax(axis=1)]
         return float(np.mean(guessed != self.study.y.to_numpy()[assessment.rows]))
 
+    def _row(self, name: str) -> dict[str, object]:
+        result = self.result
+        error = self.in_units(result.errors[name])
+        best = self.in_units(result.errors[result.best])
+        row: dict[str, object] = dict.fromkeys(COLUMNS, np.nan)
+        row |= {"error": error, "excess": error - best}
+        row["second"] = self.second_error(name)
+        row["verdict"] = "best" if name == result.best else ""
+        if isinstance(result, Comparison):
+            own = result.interval(name)
+            gap = result.difference(name, result.best)
+            # √a − √b = (a − b) / (√a + √b), which keeps the sign of each limit.
+            scale = 1 if self.study.has_classes else (error + best) or 1
+            row |= {"low": self.in_units(own.low), "high": self.in_units(own.high)}
+            row |= {"excess_low": gap.low / scale, "excess_high": gap.high / scale}
+            row["verdict"] = result.verdicts[name]
+        return row
+
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row a model, the best first, with errors in the response's own units."""
-        result = self.result
-        best = self.in_units(result.errors[result.best])
-        rows = {}
-        rivals = result.errors.drop(result.best).sort_values(kind="stable")
-        for name in [result.best, *rivals.index]:
-            error = self.in_units(result.errors[name])
-            row = {
-                "error": error,
-                "low": np.nan,
-                "high": np.nan,
-                "excess": error - best,
-            }
-            row |= {"excess_low": np.nan, "excess_high": np.nan}
-            verdict = ""
-            if isinstance(result, Comparison):
-                own, gap = result.interval(name), result.difference(name, result.best)
-                # √a − √b = (a − b) / (√a + √b), which keeps the sign of each limit.
-                scale = 1 if self.study.has_classes else (error + best) or 1
-                row |= {"low": self.in_units(own.low), "high": self.in_units(own.high)}
-                row |= {"excess_low": gap.low / scale, "excess_high": gap.high / scale}
-                verdict = "may be as good" if name in result.contenders else "worse"
-            row["second"] = self.second_error(name)
-            rows[name] = {**row, "verdict": "best" if name == result.best else verdict}
+        rows = {name: self._row(name) for name in self.result.ranking}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
     @cached_property
@@ -127,15 +124,12 @@ def investigate(study: Study, models: Mapping[str, Estimator], seed: int) -> Fin
     is_class_by_class = study.has_classes and (y[1:] != y[:-1]).sum() < len(set(y))
     if groups is not None or is_class_by_class or findings.is_exact:
         return findings
-    # Trees can follow a slow drift so closely that only a linear model's errors show
-    # it.
+    # Trees can follow a slow drift so closely that only a linear model shows it.
     telling = {findings.result.best, list(models)[1]}
-    correlation = max(
-        _neighbours_correlation(findings.result.assessment(n)) for n in telling
-    )
+    assessments = map(findings.result.assessment, telling)
+    correlation = max(map(_neighbours_correlation, assessments))
     if correlation > max(STRONG_CORRELATION, BEYOND_CHANCE / np.sqrt(len(y))):
         findings.correlation = correlation
-        findings.forward = choose(
-            models, X, y, cv=_forward(np.arange(len(y), dtype=float))
-        )
+        in_file_order = _forward(np.arange(len(y), dtype=float))
+        findings.forward = choose(models, X, y, cv=in_file_order)
     return findings

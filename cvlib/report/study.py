@@ -82,9 +82,8 @@ def _usable(reading: Reading) -> pd.DataFrame:
                 f"{len(common)} commonest are taken as one"
             )
     if table.columns.empty:
-        reasons = "; ".join(
-            map("{0[0]!r}: {0[1]}".format, reading.columns_left_out.items())
-        )
+        left_out = reading.columns_left_out.items()
+        reasons = "; ".join(f"{name!r}: {reason}" for name, reason in left_out)
         raise ValueError(
             f"no predictor is left ({reasons or 'there is no other column'})"
         )
@@ -182,7 +181,5 @@ def prepare(
 def of_table(source: str, predictors: pd.DataFrame, response: pd.Series) -> Study:
     """A study of complete, numeric data that come from no file."""
     rows = range(1, len(response) + 1)
-    reading = Reading(
-        response.set_axis(rows), predictors.set_axis(rows), {}, {}, {}, []
-    )
+    reading = Reading(response.set_axis(rows), predictors.set_axis(rows))
     return replace(_study(source, reading, "", "", 0), unit="row")

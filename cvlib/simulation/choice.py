@@ -52,9 +52,7 @@ class SimulatedChoice(Tabular):
     def table(self) -> pd.DataFrame:
         rows = {f"pr({label})": chance for label, chance in self.chosen.items()}
         rows |= {"n_mse": self.n_mse, "efficiency": self.efficiency}
-        return pd.DataFrame(
-            {"value ± se": {name: repr(estimate) for name, estimate in rows.items()}}
-        )
+        return pd.DataFrame({"value ± se": list(map(repr, rows.values()))}, list(rows))
 
 
 def _scorer(trial: Candidate, design: Drawn, loss: Loss) -> tuple[Scorer, float]:
@@ -126,7 +124,8 @@ def simulate_choice(
     scorers = {}
     cost = 1.0
     for label, estimator in candidates.items():
-        require_estimator(name := f"candidate {label!r}", estimator)
+        name = f"candidate {label!r}"
+        require_estimator(name, estimator)
         scorers[label], work = _scorer(Candidate(estimator, trial, name), design, loss)
         cost = max(cost, work)
 
@@ -134,14 +133,12 @@ def simulate_choice(
         scores = np.array([score(samples) for score in scorers.values()])
         estimates, errors = scores.swapaxes(0, 1)
         best = first_least(errors)
+        names = [f"C[{label}]" for label in scorers]
         return {
             "chosen": best,
             "estimate": estimates[best, np.arange(len(samples))],
             "sample_mean": Mean().estimate(samples),
-            **{
-                f"C[{label}]": error
-                for label, error in zip(scorers, errors, strict=True)
-            },
+            **dict(zip(names, errors, strict=True)),
         }
 
     draws = draws_of(statistic, law, n, replicates, rng, n_jobs, cost)
@@ -151,7 +148,4 @@ def simulate_choice(
     draws["chosen"] = pd.Categorical.from_codes(best, labels)
     is_equivariant = all(declared(each, "equivariant") for each in candidates.values())
     n_mse = _n_mse(draws, n, law, is_equivariant)
-    efficiency = (
-        n_mse.reciprocal(law.variance) if n_mse.value else Estimate(math.inf, 0)
-    )
-    return SimulatedChoice(chosen, n_mse, efficiency, draws)
+    return SimulatedChoice(chosen, n_mse, n_mse.reciprocal(law.variance), draws)

@@ -68,22 +68,39 @@ class _Run:
                 )
         return columns
 
+    def _block(self, number: int) -> Floats:
+        seed = np.random.SeedSequence(self.entropy, spawn_key=[number])
+        rng = np.random.Generator(np.random.SFC64(seed))
+        return self.draw(rng, (self.height, self.n))
+
     def __call__(self, rows: range) -> Columns:
         parts = []
+        first = rows.start - rows.start % self.height
         with one_blas_thread():  # its last bits depend on its number of threads
-            for start in range(
-                rows.start - rows.start % self.height, rows.stop, self.height
-            ):
-                seed = np.random.SeedSequence(
-                    self.entropy, spawn_key=[start // self.height]
-                )
-                rng = np.random.Generator(np.random.SFC64(seed))
-                errors = self.draw(rng, (self.height, self.n))
+            for start in range(first, rows.stop, self.height):
+                errors = self._block(start // self.height)
                 wanted = slice(max(rows.start - start, 0), rows.stop - start)
                 parts.append(self._columns(errors[wanted]))
         return {
             name: np.concatenate([part[name] for part in parts]) for name in parts[0]
         }
+
+
+def _tasks(rows: range, step: int, height: int) -> list[range]:
+    """The rows, cut at multiples of about ``step``: whole blocks, if it allows one."""
+    if step > height:
+        step -= step % height
+    cuts = range(rows.start - rows.start % step + step, rows.stop, step)
+    edges = [rows.start, *cuts, rows.stop]
+    return list(itertools.starmap(range, itertools.pairwise(edges)))
+
+
+def _store(columns: Columns, part: Columns, rows: range, replicates: int) -> None:
+    """A column's type widens if a later part needs it to."""
+    for name, values in part.items():
+        column = columns.get(name, np.empty(replicates, values.dtype))
+        columns[name] = column.astype(np.result_type(column, values), copy=False)
+        columns[name][rows.start : rows.stop] = values
 
 
 def _first_timed(run: _Run, replicates: int) -> tuple[dict[range, Columns], float]:
@@ -120,32 +137,22 @@ def draws_of(
     done, seconds = ({}, 0.0) if cost else _first_timed(run, replicates)
     work = n * (cost or 1)
     step = max(1, int(SECONDS_A_TASK / seconds if seconds else WORK_OF_A_TASK / work))
-    if step > run.height:
-        step -= step % run.height
-    first = sum(map(len, done))
-    edges = [first, *range(first - first % step + step, replicates, step), replicates]
-    tasks = list(itertools.starmap(range, itertools.pairwise(edges)))
-    is_long = (
-        replicates * work > WORTH_A_BAR or replicates * seconds > SECONDS_WORTH_A_BAR
-    )
+    tasks = _tasks(range(sum(map(len, done)), replicates), step, run.height)
+    is_long = replicates * work > WORTH_A_BAR
+    is_slow = replicates * seconds > SECONDS_WORTH_A_BAR
     columns: Columns = {}
     with (
         cores_from_blas(),
         on_the_cluster(),
-        progress("simulating", replicates, "replicate", is_long) as bar,
+        progress("simulating", replicates, "replicate", is_long or is_slow) as advance,
     ):
         parallel = joblib.Parallel(
             n_jobs, prefer="threads", return_as="generator", batch_size=1
         )
         parts = zip(tasks, parallel(map(joblib.delayed(run), tasks)), strict=True)
         for rows, part in itertools.chain(done.items(), parts):
-            for name, values in part.items():
-                column = columns.get(name, np.empty(replicates, values.dtype))
-                columns[name] = column.astype(
-                    np.result_type(column, values), copy=False
-                )
-                columns[name][rows.start : rows.stop] = values
-            bar.update(len(rows))
+            _store(columns, part, rows, replicates)
+            advance(len(rows))
     return pd.DataFrame(columns, copy=False)
 
 

@@ -25,9 +25,8 @@ class Estimate:
         if values.dtype == bool:
             count = len(values)
             share = float(np.count_nonzero(values) / count)
-            return cls(
-                share, max(math.sqrt(share * (1 - share) / (count - 1)), 1 / count)
-            )
+            se = math.sqrt(share * (1 - share) / (count - 1))
+            return cls(share, max(se, 1 / count))
         return cls(float(values.mean()), math.sqrt(values.var(ddof=1) / len(values)))
 
     @classmethod
@@ -38,15 +37,15 @@ class Estimate:
         arrays = [np.asarray(column) for column in columns]
         count = min(batches, len(arrays[0]) // LEAST_BATCH)
         parts = zip(*(np.array_split(array, count) for array in arrays), strict=True)
-        return cls(
-            float(statistic(*arrays)), cls.of([statistic(*part) for part in parts]).se
-        )
+        se = cls.of([statistic(*part) for part in parts]).se
+        return cls(float(statistic(*arrays)), se)
 
     def reciprocal(self, numerator: float = 1.0) -> "Estimate":
         """numerator / value, by the delta method."""
-        return Estimate(
-            numerator / self.value, abs(numerator) * self.se / self.value**2
-        )
+        if not self.value:
+            return Estimate(math.inf, 0)
+        se = abs(numerator) * self.se / self.value**2
+        return Estimate(numerator / self.value, se)
 
     def __repr__(self) -> str:
         if not ROUNDING * abs(self.value) < self.se < math.inf:

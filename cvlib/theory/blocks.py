@@ -32,9 +32,9 @@ class BalancedBlocks(BaseCrossValidator):
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.test_size = check.whole("test_size", test_size, 1)
-        self.n_splits = (
-            None if n_splits is None else check.whole("n_splits", n_splits, 1)
-        )
+        if n_splits is not None:
+            n_splits = check.whole("n_splits", n_splits, 1)
+        self.n_splits = n_splits
         self.random_state = random_state
 
     def _exact(self, n: int) -> Flags | None:
@@ -70,9 +70,8 @@ class BalancedBlocks(BaseCrossValidator):
     ) -> Iterator[Flags]:
         n = length(X)
         exact = self._exact(n)
-        rng = np.random.default_rng(
-            check_random_state(self.random_state).randint(2**31)
-        )
+        seed = check_random_state(self.random_state).randint(2**31)
+        rng = np.random.default_rng(seed)
         wanted = self.n_splits or length(exact)
         if exact is None or wanted % len(exact):
             yield from searched(n, self.test_size, wanted, rng)

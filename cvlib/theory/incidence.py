@@ -53,6 +53,10 @@ def classical(n: int, size: int) -> Flags | None:
     return incidence if k == size else ~incidence
 
 
+def _some(are_possible: Flags, rng: np.random.Generator) -> Indices:
+    return rng.permutation(np.flatnonzero(are_possible))[:SWAPS_TRIED]
+
+
 def _even_out(incidence: Flags, rng: np.random.Generator) -> None:
     """Lower the sum of squared overlaps of rows, by swaps that keep all the totals."""
     count, width = incidence.shape
@@ -62,18 +66,13 @@ def _even_out(incidence: Flags, rng: np.random.Generator) -> None:
     apart = ~np.eye(count, dtype=bool)
     steps = min(MOST_STEPS, STEPS_A_PAIR * count**2, MOST_CELLS_READ // (width + 1) + 1)
     between_checks = STEPS_A_ROW_BETWEEN_CHECKS * count
-    for step, (a, offset) in enumerate(
-        rng.integers([count, count - 1], size=(steps, 2))
-    ):
+    picks = rng.integers([count, count - 1], size=(steps, 2))
+    for step, (a, offset) in enumerate(picks):
         if step % between_checks == 0 and np.ptp(overlaps[apart]) <= 1:
             return
         b = (a + 1 + offset) % count
-        gives = rng.permutation(np.flatnonzero(incidence[a] > incidence[b]))[
-            :SWAPS_TRIED
-        ]
-        takes = rng.permutation(np.flatnonzero(incidence[b] > incidence[a]))[
-            :SWAPS_TRIED
-        ]
+        gives = _some(incidence[a] > incidence[b], rng)
+        takes = _some(incidence[b] > incidence[a], rng)
         if not (len(gives) and len(takes)):
             continue
         given = incidence[:, gives].astype(np.float32)

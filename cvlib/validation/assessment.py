@@ -6,15 +6,17 @@ from functools import partial
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..inputs.arrays import Table
+from ..inputs.arrays import Floats, Table
 from ..inputs.data import Data
 from ..inputs.designs import Drawn, LeaveOut
 from ..inputs.losses import Loss, first_least, name_of, require_suitable
 from ..inputs.splits import CV, draw_design
 from ..work import Effort
-from .candidates import Candidate, Candidates, Estimator, enter, require_estimator
-from .evaluation import Listing, evaluate, evaluate_all, require_some_left
+from .candidates import Candidate, Candidates, Estimator, require_estimator
+from .contest import enter
+from .evaluation import evaluate, evaluate_all, require_some_left
 from .held_out import held_out
+from .listing import Listing
 from .results import Assessment, Choice
 from .routing import is_classifier
 
@@ -26,9 +28,10 @@ def _is_exhaustive(design: Drawn) -> bool:
     return isinstance(design, LeaveOut) and design.p > 1
 
 
-def _list_later(candidate: Candidate, design: Drawn, loss: Loss) -> Listing:
+def _list_later(candidate: Candidate, design: Drawn, loss: Loss) -> Floats:
     design.require_listable()
-    return evaluate(held_out(candidate, design), loss, Effort(), keep=True).listings[0]
+    result = evaluate(held_out(candidate, design), loss, Effort(), keep=True)
+    return result.listings[0].predictions
 
 
 def assess(
@@ -71,10 +74,10 @@ def assess(
     if result.reasons:
         raise ValueError(result.reasons[0])
     if keep:
-        return Assessment._of(result.errors[0], data, design, loss, result.listings[0])
+        return Assessment(result.errors[0], result.listings[0])
     # The copy keeps later edits of the caller's X out of the predictions.
     later = partial(_list_later, deepcopy(candidate), design, loss)
-    return Assessment._of(result.errors[0], data, design, loss, later)
+    return Assessment(result.errors[0], Listing(data, design, loss, later))
 
 
 def choose(

@@ -1,22 +1,19 @@
-"""What is cross-validated: estimators or families of them, each with its data."""
+"""What is cross-validated: an estimator or a family of models, with its data."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..estimators.least_squares import LeastSquares, NestedModels, RidgePath
 from ..estimators.linear.models import LinearModels
 from ..estimators.mean import Mean
-from ..inputs.arrays import Flags, Floats, Indices, Table, numbers
+from ..inputs.arrays import Floats, numbers
 from ..inputs.data import Data
-from ..inputs.losses import Loss, require_suitable
-from .routing import Prototype, is_classifier
+from .routing import Prototype
 
 
 class Estimator(Protocol):
@@ -52,9 +49,8 @@ class Candidate:
             return LinearModels.ridge([0], 0, intercept=True), np.empty((data.n, 0))
         if type(estimator) is not LeastSquares:
             return None
-        if data.X is None or (
-            estimator.columns is None and not sparse.issparse(data.X)
-        ):
+        takes_all = estimator.columns is None and not sparse.issparse(data.X)
+        if takes_all or data.X is None:
             X = data.matrix
         else:
             X = numbers("X", estimator.select(data.X))
@@ -73,39 +69,9 @@ class Candidate:
         """The labels of a family's models."""
         assert self.linear
         models, _ = self.linear
-        varying = (
-            models.alphas if isinstance(self.estimator, RidgePath) else models.sizes
-        )
-        return list(varying.tolist())
-
-
-@dataclass(frozen=True)
-class Contest:
-    """Candidates on one data set, under one loss."""
-
-    members: list[Candidate]
-    labels: pd.Index
-    """One for each model of each member."""
-    data: Data
-    """With y as classes, if any member is a classifier."""
-    loss: Loss
-
-    def take(self, rows: Indices) -> "Contest":
-        """The same contest on some of the rows."""
-        views = {id(member.data): member.data for member in self.members}
-        taken = {key: data.take(rows) for key, data in views.items()}
-        members = [replace(each, data=taken[id(each.data)]) for each in self.members]
-        return replace(self, members=members, data=taken[id(self.data)])
-
-    def by_member(self, values: Flags) -> list[Flags]:
-        """A value for each label, as an array for each member."""
-        return np.split(
-            values, np.cumsum([each.n_models for each in self.members])[:-1]
-        )
-
-    def places(self) -> list[tuple[Candidate, int]]:
-        """For each label: its member, and which of that member's models it is."""
-        return [(each, at) for each in self.members for at in range(each.n_models)]
+        if isinstance(self.estimator, RidgePath):
+            return list(models.alphas.tolist())
+        return list(models.sizes.tolist())
 
 
 def require_estimator(name: str, estimator: object) -> None:
@@ -116,79 +82,3 @@ def require_estimator(name: str, estimator: object) -> None:
             f"{name} must be a regressor or a classifier, such as Mean(), with fit "
             f"and predict, not {estimator!r}"
         )
-
-
-def _named(candidates: Candidates) -> dict[Any, Estimator | Family]:
-    if isinstance(candidates, Family):
-        return {None: candidates}
-    if not isinstance(candidates, Mapping):
-        raise TypeError(
-            "candidates must be a dict of label -> estimator, a RidgePath or "
-            "NestedModels"
-        )
-    if not candidates:
-        raise ValueError("candidates is empty")
-    for key, each in candidates.items():
-        if not isinstance(each, Family):
-            require_estimator(f"candidate {key!r}", each)
-    return dict(candidates)
-
-
-def _labels(candidates: Candidates, members: list[Candidate]) -> pd.Index:
-    if isinstance(candidates, Family):
-        name = "alpha" if isinstance(candidates, RidgePath) else "columns"
-        return pd.Index(members[0].labels(), name=name)
-    labels: list[Hashable] = []
-    for key, member in zip(candidates, members, strict=True):
-        if isinstance(member.estimator, Family):
-            labels += [(key, label) for label in member.labels()]
-        else:
-            labels.append(key)
-    if len(set(labels)) < len(labels):
-        raise ValueError("two candidates have the same label")
-    return pd.Index(labels, name="candidate", tupleize_cols=False)
-
-
-def _require_comparable(as_classes: Data, loss: Loss) -> None:
-    """A regressor's squared error is Brier's score only where y is 0 or 1."""
-    assert as_classes.classes is not None
-    if loss != "squared" or as_classes.classes.tolist() != [0, 1]:
-        raise ValueError(
-            "regressors and classifiers can be compared only under loss='squared', "
-            "on a y of 0s and 1s. For a baseline, use DummyClassifier()"
-        )
-
-
-def enter(
-    candidates: Candidates,
-    X: Table,
-    y: ArrayLike,
-    loss: Loss,
-    groups: ArrayLike | None,
-    sample_weight: ArrayLike | None,
-    fewest: int = 2,
-) -> Contest:
-    """Check the arguments of a choice, which is made for one response."""
-    named = _named(candidates)
-    classifies = {key: is_classifier(each) for key, each in named.items()}
-    views: dict[bool, Data] = {}
-    for classify in sorted(set(classifies.values()), reverse=True):
-        if views:
-            _require_comparable(views[True], loss)
-        require_suitable(loss, classify)
-        data = Data.checked(
-            X, y, sample_weight, groups, classify=classify, fewest=fewest
-        )
-        if not classify and len(data.y) > 1:
-            raise ValueError(
-                f"y has {len(data.y)} columns, but a choice is made for one response "
-                "at a time"
-            )
-        views[classify] = replace(data, one_response=True)
-    members = [
-        Candidate(
-            each, views[classifies[key]], f"candidate {key!r}", loss == "zero_one"
-        )
-        for key, each in named.items()
-    ]
-    return Contest(members, _labels(candidates, members), views[max(views)], loss)

@@ -8,16 +8,18 @@ from numpy.typing import ArrayLike
 
 from .. import check
 from ..inputs.arrays import Flags, Floats, Table
-from ..inputs.designs import Drawn, LeaveOut, Listed
+from ..inputs.designs import Drawn, Listed
 from ..inputs.losses import OF_REGRESSORS, TIE, Loss, first_least, name_of
 from ..inputs.splits import CV, draw_design
 from ..work import Effort
 from . import folds, pairs
-from .candidates import Candidates, Contest, enter
+from .candidates import Candidates
 from .comparison import Comparison
-from .evaluation import evaluate_all, held_out_weights, require_some_left
+from .contest import Contest, enter
+from .evaluation import evaluate_all, require_some_left
 from .held_out import HeldOut
-from .intervals import Spread
+from .intervals import Spread, mean_terms
+from .listing import held_out_weights
 
 MOST_ROWS_ONE_OUT = 2000  # its pairs then take a second or two
 # Where the pairs' term exceeds the usual one so many times, or most pairs have no
@@ -26,13 +28,18 @@ MOST_PAIRS_OVER_USUAL = 10
 LEAST_SHARE_OF_PAIRS = 0.5
 
 
-def _default_design(contest: Contest, seed: int) -> Drawn:
+def _quick_pairs(contest: Contest) -> list[HeldOut] | None:
+    """Each member's way to leave-two-out, if that is quick enough to be the default."""
     data = contest.data
     is_small = data.n <= MOST_ROWS_ONE_OUT and data.groups is None
     routes = pairs.pair_formulas(contest) if is_small else None
-    if routes and not any(route.fits for route in routes):
-        return LeaveOut(data.n, 1)
-    return folds.shuffled_folds(data, seed)
+    return routes if routes and not any(route.fits for route in routes) else None
+
+
+def _seed(rng: int | np.random.Generator | None) -> int:
+    if isinstance(rng, Integral):
+        return check.whole("rng", rng, 0, 2**32 - 1)
+    return int(np.random.default_rng(rng).integers(2**32))
 
 
 def _spreads(
@@ -46,7 +53,7 @@ def _spreads(
     """A spread for each pass, and the least share of pairs that each model predicts."""
     data = contest.data
     rows, _ = design.listing()
-    weights = np.ones(data.n) if data.weights is None else data.weights
+    weights = data.weights_or_ones
     shares = np.ones(len(losses))
     if not plans:  # one model, tested on rows that it has not seen: nothing covaries
         groups = None if data.groups is None else data.groups[rows]
@@ -67,9 +74,7 @@ def _strained(spreads: list[Spread], shares: Floats, inexact: Flags) -> list[int
     """The models that holding out two folds leaves with too little to learn from."""
     strained = []
     for model in np.flatnonzero(inexact).tolist():
-        usual, of_pairs, _ = np.mean(
-            [each.terms(model, -1) for each in spreads], axis=0
-        )
+        usual, of_pairs, _ = mean_terms(spreads, model, -1)
         is_swamped = of_pairs > MOST_PAIRS_OVER_USUAL * usual
         if is_swamped or shares[model] < LEAST_SHARE_OF_PAIRS:
             strained.append(model)
@@ -117,14 +122,15 @@ def compare(
     contest = enter(candidates, X, y, loss, groups, sample_weight)
     data = contest.data
     folds.require_enough_units(data, data.weights)
-    if isinstance(rng, Integral):
-        seed = check.whole("rng", rng, 0, 2**32 - 1)
+    seed = _seed(rng)
+    quick_pairs = _quick_pairs(contest) if cv is None else None
+    if cv is None and not quick_pairs:
+        design = folds.shuffled_folds(data, seed)
     else:
-        seed = int(np.random.default_rng(rng).integers(2**32))
-    design = _default_design(contest, seed) if cv is None else draw_design(cv, data)
+        design = draw_design(cv, data)
     passes = folds.partitions(design)
     folds.require_enough_units(data, held_out_weights(data, design))
-    plans = [pairs.plan(contest, each) for each in passes]
+    plans = [quick_pairs or pairs.plan(contest, each) for each in passes]
     result = evaluate_all(contest, design, Effort(n_jobs), keep=True)
     require_some_left(contest, result, warn=True)
     best = int(first_least(result.errors))
@@ -134,6 +140,7 @@ def compare(
     spreads, shares = _spreads(contest, design, plans, losses, best, Effort(n_jobs))
     labels = contest.labels.tolist()
     rounding = _rounding(contest, result.errors[best])
+    strained = _strained(spreads, shares, result.errors > rounding)
     is_shuffled = cv is None and isinstance(design, Listed)
     return Comparison(
         pd.Series(result.errors, contest.labels, name="error"),
@@ -142,10 +149,7 @@ def compare(
         result.listings,
         level,
         folds.describe(data, design, passes, seed if is_shuffled else None),
-        [
-            labels[model]
-            for model in _strained(spreads, shares, result.errors > rounding)
-        ],
+        [labels[model] for model in strained],
         spreads,
         rounding,
         _is_never_negative=not (losses < 0).any(),

@@ -12,21 +12,27 @@ import pandas as pd
 from ..inputs.arrays import EPS
 from .intervals import Interval, Spread, half_width
 from .results import Choice
-from .rounding import listed, rounded
+from .rounding import listed, with_limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LARGEST_EXPONENT = 700  # exp overflows soon after
+MARKS: dict[str, dict[str, Any]] = {
+    "best": {"fmt": "D", "color": "black"},
+    "may be as good": {"fmt": "o", "color": "#0072B2"},
+    "worse": {"fmt": "s", "color": "#D55E00"},
+}
 
 
-def in_words(interval: Interval) -> tuple[str, str]:
-    """The value, and "low to high", rounded to the interval's width."""
-    width = interval.value - interval.low or interval.high - interval.value
-    value, low, high = (
-        rounded(x, width) for x in (interval.value, interval.low, interval.high)
-    )
-    return value, f"{low} to {high}" if value else ""
+def _in_words(interval: Interval) -> tuple[str, str]:
+    return with_limits(interval.value, interval.low, interval.high)
+
+
+def _verdict(excess: Interval) -> str:
+    if math.isnan(excess.value):
+        return "undefined"
+    return "worse" if excess.low > 0 else "may be as good"
 
 
 @dataclass(repr=False, eq=False)
@@ -48,11 +54,8 @@ class Comparison(Choice):
         classes = self._listings[0].data.classes
         if classes is None:
             return math.inf
-        largest = {
-            "zero_one": 1,
-            "log": -math.log(EPS),
-            "squared": min(len(classes) - 1, 2),
-        }
+        brier = min(len(classes) - 1, 2)
+        largest = {"zero_one": 1, "log": -math.log(EPS), "squared": brier}
         return largest.get(self.loss, math.inf)
 
     def interval(self, label: Hashable) -> Interval:
@@ -88,18 +91,21 @@ class Comparison(Choice):
     @cached_property
     def _against_best(self) -> dict[Hashable, Interval]:
         """Each candidate's difference from the best, from the least error up."""
-        order = np.argsort(self.errors.to_numpy(), kind="stable")
-        rivals = [
-            each for each in self.errors.index[order].tolist() if each != self.best
-        ]
-        return {
-            label: self.difference(label, self.best) for label in [self.best, *rivals]
-        }
+        return {label: self.difference(label, self.best) for label in self.ranking}
+
+    @cached_property
+    def verdicts(self) -> dict[Hashable, str]:
+        """For each label of the ranking: best, may be as good, worse, or undefined."""
+        verdicts = {label: _verdict(gap) for label, gap in self._against_best.items()}
+        return verdicts | {self.best: "best"}
+
+    def _with_verdict(self, wanted: str) -> list[Hashable]:
+        return [label for label, verdict in self.verdicts.items() if verdict == wanted]
 
     @property
     def contenders(self) -> list[Hashable]:
         """The labels whose interval against the best reaches 0, with the best first."""
-        return [label for label, gap in self._against_best.items() if gap.low <= 0]
+        return [self.best, *self._with_verdict("may be as good")]
 
     def to_frame(self) -> pd.DataFrame:
         """Every number at full precision, with a row for each label, the best first."""
@@ -113,15 +119,14 @@ class Comparison(Choice):
         return frame.assign(contender=frame["difference_low"] <= 0)
 
     def _index(self) -> pd.Index:
-        labels = list(self._against_best)
-        return pd.Index(labels, name=self.errors.index.name, tupleize_cols=False)
+        return pd.Index(self.ranking, name=self.errors.index.name, tupleize_cols=False)
 
     def _name(self, label: Hashable) -> str:
         kind = self.errors.index.name
         return str(label) if kind == "candidate" else f"{kind} = {label:g}"
 
     def title(self) -> str:
-        value, limits = in_words(self.interval(self.best))
+        value, limits = _in_words(self.interval(self.best))
         alone = len(self.errors) == 1
         sentences = [
             f"By {self.design}, {self._name(self.best)} has "
@@ -130,8 +135,7 @@ class Comparison(Choice):
             f"{limits})."
         ]
         close = [self._name(label) for label in self.contenders[1:]]
-        gaps = self._against_best.items()
-        worse = [self._name(label) for label, gap in gaps if gap.low > 0]
+        worse = [self._name(label) for label in self._with_verdict("worse")]
         if close:
             sentences.append(f"It cannot be told from {listed(close, 'or')}.")
         if worse:
@@ -151,13 +155,9 @@ class Comparison(Choice):
     def table(self) -> pd.DataFrame:
         rows = []
         for label, gap in self._against_best.items():
-            row = [*in_words(self.interval(label)), *in_words(gap)]
-            if label == self.best:
-                rows.append([*row[:2], "", "", "best"])
-            elif math.isnan(gap.value):
-                rows.append([*row, "undefined"])
-            else:
-                rows.append([*row, "worse" if gap.low > 0 else "may be as good"])
+            own = _in_words(self.interval(label))
+            excess = ("", "") if label == self.best else _in_words(gap)
+            rows.append([*own, *excess, self.verdicts[label]])
         limits = f"{self._percent} interval"
         columns = ["error", limits, "less the best", f"its {limits}", "verdict"]
         table = pd.DataFrame(rows, self._index().rename(None), columns)
@@ -169,26 +169,12 @@ class Comparison(Choice):
         places = pd.Series(range(len(frame)), frame["difference"].to_numpy())
         axes: Axes = places.plot(ax=ax, linestyle="none", label="_")
         axes.axvline(0, color="grey", linewidth=0.8)
-        is_best = places.to_numpy() == 0
-        is_close = frame["contender"].to_numpy()
-        kinds: list[tuple[Any, str, str, str]] = [
-            (is_best, "D", "black", "best"),
-            (is_close & ~is_best, "o", "#0072B2", "may be as good"),
-            (~is_close, "s", "#D55E00", "worse"),
-        ]
-        for chosen, marker, colour, label in kinds:
-            if chosen.any():
-                part = frame[chosen]
-                reach = part["difference_high"] - part["difference"]
-                at = np.flatnonzero(chosen)
-                axes.errorbar(
-                    part["difference"],
-                    at,
-                    xerr=reach,
-                    fmt=marker,
-                    c=colour,
-                    label=label,
-                )
+        verdicts = np.array([self.verdicts[label] for label in frame.index])
+        for verdict, marks in MARKS.items():
+            if len(at := np.flatnonzero(verdicts == verdict)):
+                gaps = frame["difference"].iloc[at]
+                reach = frame["difference_high"].iloc[at] - gaps
+                axes.errorbar(gaps, at, xerr=reach, label=verdict, **marks)
         names = [self._name(label) for label in frame.index]
         axes.set_yticks(range(len(frame)), names, parse_math=False)
         axes.set_ylim(len(frame) - 0.5, -0.5)

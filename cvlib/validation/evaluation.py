@@ -1,37 +1,22 @@
-"""From held-out predictions to an error, and to a list of them all."""
+"""From held-out predictions to each model's error, or the reason that it has none."""
 
+import math
 import warnings
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..estimators.least_squares import LeastSquares
-from ..inputs.arrays import EPS, Floats
-from ..inputs.data import Data
+from ..inputs.arrays import Floats, weighted_total
 from ..inputs.designs import Batch, Drawn, LeaveOut
-from ..inputs.losses import Loss, item_losses, weighted_total
+from ..inputs.losses import Loss, item_losses
 from ..work import Effort
-from .candidates import Candidate, Contest
+from .candidates import Candidate
+from .contest import Contest
 from .held_out import HeldOut, held_out
+from .listing import Listing, held_out_weights
 from .refitting import last_step
-
-
-@dataclass(frozen=True)
-class Listing:
-    """One model's held-out predictions, with what is needed to read them."""
-
-    data: Data
-    design: Drawn
-    loss: Loss
-    predictions: Floats
-    """(outputs, items), less the offset, in the order of the design's listing."""
-
-    def losses(self) -> Floats:
-        """(responses, items)."""
-        rows, _ = self.design.listing()
-        losses = item_losses(self.loss, self.data, rows, self.predictions[None])
-        return np.asarray(losses[0])
 
 
 @dataclass(frozen=True)
@@ -60,14 +45,11 @@ def _reason(candidate: Candidate, row: int | None) -> str:
     return f"{type(model).__name__} predicted NaN or infinity for {name}"
 
 
-def held_out_weights(data: Data, design: Drawn) -> Floats | None:
-    """Each row's weight in the error, up to a common factor; None if all are equal."""
-    counts = design.times_held_out
-    if counts is None or data.weights is None:
-        return data.weights if counts is None else counts
-    if not (weights := counts * data.weights).any():
-        raise ValueError("sample_weight is zero in every held-out row")
-    return weights
+def _open_rows(batch: Batch, predictions: Floats) -> dict[int, int]:
+    """For each model that lacks some prediction, the first row that it lacks."""
+    is_open = np.asarray(np.isnan(predictions).any(axis=1))
+    models = np.flatnonzero(is_open.any(axis=1)).tolist()
+    return {model: int(batch.test.flat[is_open[model].argmax()]) for model in models}
 
 
 def evaluate(route: HeldOut, loss: Loss, effort: Effort, keep: bool) -> Evaluation:
@@ -85,15 +67,12 @@ def evaluate(route: HeldOut, loss: Loss, effort: Effort, keep: bool) -> Evaluati
     ) -> tuple[Floats, float, dict[int, int]]:
         if keep:
             kept[..., design.slots(batch)] = predictions
+        losses = item_losses(loss, data, batch.rows, predictions)
         weights = data.weights_at(batch.rows)
-        total = weighted_total(
-            item_losses(loss, data, batch.rows, predictions), weights
-        )
-        open_rows = {}
-        for model in np.flatnonzero(np.isnan(total).any(axis=1)):
-            if (is_open := np.isnan(predictions[model]).any(axis=0)).any():
-                open_rows[int(model)] = int(batch.test.flat[is_open.argmax()])
-        return total, batch.test.size if weights is None else weights.sum(), open_rows
+        total = weighted_total(losses, weights)
+        weight = batch.test.size if weights is None else weights.sum()
+        open_rows = _open_rows(batch, predictions) if math.isnan(total.sum()) else {}
+        return total, weight, open_rows
 
     total = np.zeros(())
     weight = 0.0
@@ -102,13 +81,12 @@ def evaluate(route: HeldOut, loss: Loss, effort: Effort, keep: bool) -> Evaluati
         total = total + its_total
         weight += its_weight
         rows = its_rows | rows
-    errors = np.where(np.isfinite(total), total / weight, np.nan)
-    undefined = np.flatnonzero(np.isnan(errors).any(axis=1)).tolist()
+    is_finite = np.isfinite(total)
+    undefined = np.flatnonzero(~is_finite.all(axis=1)).tolist()
     reasons = {model: _reason(candidate, rows.get(model)) for model in undefined}
-    without_x = replace(data, X=None)
-    return Evaluation(
-        errors, reasons, [Listing(without_x, design, loss, p) for p in kept]
-    )
+    errors = np.where(is_finite, total / weight, np.nan)
+    listings = [Listing(data, design, loss, predictions) for predictions in kept]
+    return Evaluation(errors, reasons, listings)
 
 
 def evaluate_all(
@@ -141,20 +119,5 @@ def require_some_left(contest: Contest, evaluation: Evaluation, warn: bool) -> N
     for model, reason in reasons.items() if warn else ():
         labels.setdefault(reason, []).append(contest.labels.tolist()[model])
     for reason, names in labels.items():
-        warnings.warn(
-            f"the error is NaN for the labels {names}: {reason}", stacklevel=3
-        )
-
-
-def r_squared(error: Floats, data: Data, design: Drawn, loss: Loss) -> Floats:
-    """1 − error / that of predicting the held-out responses by their own mean."""
-    undefined = np.full_like(error, np.nan)
-    if loss != "squared":
-        return undefined
-    weights = held_out_weights(data, design)
-    total = data.n if weights is None else weights.sum()
-    mean = weighted_total(data.centred, weights)[:, None] / total
-    losses = item_losses(loss, data, slice(None), mean[None])[0]
-    variance = weighted_total(losses, weights) / total
-    is_constant = variance <= np.square(data.n * EPS * mean[: len(error), 0])
-    return 1 - np.divide(error, variance, out=undefined, where=~is_constant)
+        message = f"the error is NaN for the labels {names}: {reason}"
+        warnings.warn(message, stacklevel=3)

@@ -52,9 +52,7 @@ def partitions(design: Drawn) -> list[Listed]:
         )
     firsts = np.flatnonzero(design.starts % n == 0)
     passes = np.split(design.tests, design.starts[firsts[1:]])
-    if any(
-        len(rows) != n or not np.bincount(rows, minlength=n).all() for rows in passes
-    ):
+    if not all((np.bincount(rows, minlength=n) == 1).all() for rows in passes):
         raise ValueError(f"no interval is known for test sets that overlap. {_ADVICE}")
     sizes = np.split(design.sizes, firsts[1:])
     if min(map(len, sizes)) < LEAST_FOLDS:

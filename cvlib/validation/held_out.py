@@ -22,8 +22,8 @@ from .candidates import Candidate
 from .formula import Formula
 from .linear_formulas import linear_formula
 from .location_formulas import closed_error, location_formula
-from .recognition import recognised_formula
 from .refitting import refit
+from .sklearn_formulas import sklearn_formula
 from .workers import refitted
 
 Summary = TypeVar("Summary")
@@ -94,12 +94,11 @@ class HeldOut:
         abandoned at its first NaN.
         """
         give_up = abandoned is None
-        lost = (
-            np.zeros(self.candidate.n_models, bool) if abandoned is None else abandoned
-        )
+        if abandoned is None:
+            abandoned = np.zeros(self.candidate.n_models, dtype=bool)
 
         def by_formula(batch: Batch) -> tuple[int, Summary]:
-            predictions = self._by_formula(batch, lost, give_up)
+            predictions = self._by_formula(batch, abandoned, give_up)
             return len(batch.splits), summarise(batch, predictions)
 
         if self.formula:
@@ -110,10 +109,20 @@ class HeldOut:
             splits = refitted(self.candidate, self.design, effort.n_jobs)
             results = ((1, summarise(*split)) for split in splits)
         shown = not effort.quiet and self.work > WORTH_A_BAR
-        with progress("cross-validating", self.design.n_splits, "split", shown) as bar:
+        total = self.design.n_splits
+        with progress("cross-validating", total, "split", shown) as advance:
             for count, summary in results:
-                bar.update(count)
+                advance(count)
                 yield summary
+
+
+def _formula(candidate: Candidate, design: Design) -> Formula | None:
+    deletes = design.n_apart < design.n_splits  # some split learns from all the rest
+    if candidate.linear:
+        return linear_formula(candidate, design) if deletes else None
+    if formula := location_formula(candidate, design):
+        return formula
+    return sklearn_formula(candidate, design) if deletes else None
 
 
 def held_out(candidate: Candidate, design: Design, loss: Loss | None = None) -> HeldOut:
@@ -133,9 +142,4 @@ def held_out(candidate: Candidate, design: Design, loss: Loss | None = None) -> 
             )
     elif not is_leave_one_out(design):
         design.require_listable()
-    formula = location_formula(candidate, design) if not candidate.linear else None
-    if not formula and design.n_apart < design.n_splits:  # else nothing is deleted
-        formula = linear_formula(candidate, design) or recognised_formula(
-            candidate, design
-        )
-    return HeldOut(candidate, design, formula)
+    return HeldOut(candidate, design, _formula(candidate, design))

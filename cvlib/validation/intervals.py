@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..inputs.arrays import Floats, Indices
+from ..inputs.arrays import TINY, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def centred(changes: Floats, weights: Floats) -> Floats:
     :param weights: (pairs of folds, 2): the total weight of each of the two folds.
     """
     known = np.isfinite(changes).all(axis=-1, keepdims=True)
-    total_weight = np.maximum((known * weights).sum(axis=(1, 2)), np.finfo(float).tiny)
+    total_weight = np.maximum((known * weights).sum(axis=(1, 2)), TINY)
     mean = np.where(known, changes, 0).sum(axis=(1, 2)) / total_weight
     return np.asarray(changes - mean[:, None, None] * weights)
 
@@ -103,14 +103,19 @@ class Spread:
         return float(usual), max(float(self.pair_sums[a, b]), 0.0), float(wobble)
 
 
+def mean_terms(spreads: list[Spread], a: int, b: int) -> Floats:
+    """:meth:`Spread.terms`, averaged over the repeats of a design."""
+    return np.asarray(np.mean([each.terms(a, b) for each in spreads], axis=0))
+
+
 def half_width(
     spreads: list[Spread], a: int, b: int, level: float, floor: float = 0
 ) -> tuple[float, float]:
-    """The standard error of a − b, and t times it. Repeats of a design are averaged.
+    """The standard error of a − b, and t times it.
 
     :param floor: A variance to add.
     """
-    usual, pairs, wobble = np.mean([each.terms(a, b) for each in spreads], axis=0)
+    usual, pairs, wobble = mean_terms(spreads, a, b)
     variance = usual + pairs + floor
     freedom = spreads[0].units - 1
     if wobble > 0:  # Satterthwaite's rule: a few large losses tell less than many

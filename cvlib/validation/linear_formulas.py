@@ -14,14 +14,15 @@ def by_deletion(hat: Hat, data: Data, design: Design) -> Formula:
     """The formula for a fitted family."""
     if is_leave_one_out(design):
         held_out_residuals = hat.singles
+    elif isinstance(design, RowPairs):
+        held_out_residuals = hat.pairs
     else:
-        held_out_residuals = hat.pairs if isinstance(design, RowPairs) else hat.sets
+        held_out_residuals = hat.sets
 
     def predict(batch: Batch) -> tuple[Floats, Flags]:
         residuals, doubtful = held_out_residuals(batch)
-        return np.subtract(
-            at_rows(data.centred, batch.rows), residuals, out=residuals
-        ), doubtful
+        y = at_rows(data.centred, batch.rows)
+        return np.subtract(y, residuals, out=residuals), doubtful
 
     outputs = hat.n_models * len(data.y)
     if isinstance(design, RowPairs):
@@ -31,9 +32,8 @@ def by_deletion(hat: Hat, data: Data, design: Design) -> Formula:
 
 def _without_saturated(formula: Formula, hat: Hat) -> Formula:
     """Two rows fewer cannot determine n − 1 directions, and no refit need show it."""
-    is_saturated = (hat.fit.models.alphas == 0) & (
-        hat.fit.shares.sum(axis=1) > hat.n - 2
-    )
+    ranks = hat.fit.shares.sum(axis=1)
+    is_saturated = (hat.fit.models.alphas == 0) & (ranks > hat.n - 2)
 
     def predict(batch: Batch) -> tuple[Floats, Flags | None]:
         predictions, doubtful = formula.predict(batch)
@@ -59,10 +59,9 @@ def _with_unseen(formula: Formula, hat: Hat, X: Floats) -> Formula:
     return Formula(predict, formula.width)
 
 
-def linear_formula(candidate: Candidate, design: Design) -> Formula | None:
+def linear_formula(candidate: Candidate, design: Design) -> Formula:
     """The formula for cvlib's own linear models."""
-    if not candidate.linear:
-        return None
+    assert candidate.linear
     data = candidate.data
     models, X = candidate.linear
     hat = Hat(models.fit(X, data.centred, data.offset, data.weights), data.weights)

@@ -1,7 +1,5 @@
 """Stone's third operation: assess the whole procedure, choice included."""
 
-from contextlib import ExitStack
-from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -10,12 +8,14 @@ from sklearn.model_selection import LeaveOneOut
 
 from ..inputs.arrays import Flags, Floats, Indices, Table
 from ..inputs.designs import MOST_SPLITS, Batch, Drawn, is_leave_one_out
-from ..inputs.losses import Loss, first_least, item_losses
+from ..inputs.losses import Loss, first_least, weighted_losses
 from ..inputs.splits import CV, Splitter, draw_design
 from ..work import WORTH_A_BAR, Effort, progress
-from .candidates import Candidates, Contest, enter
-from .evaluation import Listing, evaluate_all, held_out_weights, require_some_left
+from .candidates import Candidates
+from .contest import Contest, enter
+from .evaluation import evaluate_all, require_some_left
 from .held_out import MOST_PAIRS, HeldOut, held_out
+from .listing import Listing, held_out_weights
 from .pairs import pair_formulas
 from .refitting import refit
 from .results import Assessment
@@ -32,9 +32,8 @@ def _on_common_scale(contest: Contest, predictions: Floats, offset: Floats) -> F
 def _none_left(contest: Contest, row: int) -> ValueError:
     return ValueError(
         f"no candidate is left once {contest.data.name(row)} is held out: the "
-        "remaining "
-        "learning sets do not determine their predictions. Use fewer columns, or "
-        "alpha > 0"
+        "remaining learning sets do not determine their predictions. Use fewer "
+        "columns, or alpha > 0"
     )
 
 
@@ -44,9 +43,7 @@ def _inner_totals(route: HeldOut, loss: Loss, effort: Effort, lost: Flags) -> Fl
 
     @np.errstate(invalid="ignore")
     def by_other_row(batch: Batch, predictions: Floats) -> Floats:
-        losses = item_losses(loss, data, batch.rows, predictions)[:, 0]
-        if data.weights is not None:
-            losses *= data.weights[batch.rows]
+        losses = weighted_losses(loss, data, batch.rows, predictions)
         totals = np.zeros((len(losses), data.n))
         start = 0
         # Row i is paired with each later row, and the two losses of a pair alternate.
@@ -96,9 +93,15 @@ def _predict_by_best(
     raise _none_left(contest, int(split.test[0, 0]))
 
 
-def _work_of_all(contest: Contest, design: Drawn, inner: Drawn, part: Contest) -> float:
+def _within(contest: Contest, split: Batch, inner_cv: CV) -> tuple[Contest, Drawn]:
+    """The contest on a split's learning set, and the design there."""
+    part = contest.take(split.learning_sets(contest.data.n)[0])
+    return part, draw_design(inner_cv, part.data)
+
+
+def _work_of_all(design: Drawn, part: Contest, inner: Drawn) -> float:
     """The work of every outer split, from that of one. Raises if it is too much."""
-    routes = [held_out(member, inner, contest.loss) for member in part.members]
+    routes = [held_out(member, inner, part.loss) for member in part.members]
     fits = design.n_splits * sum(route.fits for route in routes)
     work = design.n_splits * sum(route.work for route in routes)
     if fits > MOST_SPLITS or (not fits and work > MOST_PAIRS):
@@ -115,20 +118,17 @@ def _split_by_split(
     design.require_listable()
     chosen = np.empty(design.n_splits, dtype=np.intp)
     predictions = np.empty((len(contest.data.y), design.n_items))
-    within = Effort(effort.n_jobs, quiet=True)
-    with ExitStack() as stack:
+    first = _within(contest, next(design.one_by_one()), inner_cv)
+    shown = _work_of_all(design, *first) > WORTH_A_BAR
+    quietly = Effort(effort.n_jobs, quiet=True)
+    with progress("nested choice", design.n_splits, "split", shown) as advance:
         for done, split in enumerate(design.one_by_one()):
-            part = contest.take(split.learning_sets(design.n)[0])
-            inner = draw_design(inner_cv, part.data)
-            if not done:
-                shown = _work_of_all(contest, design, inner, part) > WORTH_A_BAR
-                bar = progress("nested choice", design.n_splits, "split", shown)
-                stack.enter_context(bar)
-            errors = evaluate_all(part, inner, within).errors
+            part, inner = _within(contest, split, inner_cv) if done else first
+            errors = evaluate_all(part, inner, quietly).errors
             best, predicted = _predict_by_best(contest, errors, split)
             chosen[split.splits] = best
             predictions[:, design.slots(split)] = predicted
-            bar.update()
+            advance(1)
     return chosen, predictions
 
 
@@ -137,12 +137,8 @@ def _pair_formulas(
 ) -> list[HeldOut] | None:
     """Every member's way to leave-two-out, if both levels leave one out by formula."""
     is_one_out = inner_cv is None or type(inner_cv) is LeaveOneOut
-    if (
-        not (is_one_out and is_leave_one_out(design))
-        or contest.data.classes is not None
-    ):
-        return None
-    return pair_formulas(contest)
+    are_both = is_one_out and is_leave_one_out(design)
+    return pair_formulas(contest) if are_both and contest.data.classes is None else None
 
 
 def assess_choice(
@@ -180,9 +176,7 @@ def assess_choice(
         chosen, predictions = _by_pairs(contest, design, routes, Effort(n_jobs))
     else:
         chosen, predictions = _split_by_split(contest, design, inner_cv, Effort(n_jobs))
-    listing = Listing(replace(data, X=None), design, loss, predictions)
+    listing = Listing(data, design, loss, predictions)
     weights = data.weights_at(design.listing()[0])
     error = np.average(listing.losses(), axis=1, weights=weights)
-    result = Assessment._of(error, data, design, loss, listing)
-    result.choices = contest.labels[chosen].tolist()
-    return result
+    return Assessment(error, listing, contest.labels[chosen].tolist())

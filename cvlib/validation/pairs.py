@@ -8,10 +8,10 @@ import numpy as np
 
 from ..inputs.arrays import Flags, Floats, Indices
 from ..inputs.designs import Batch, FoldPairs, Listed, RowPairs
-from ..inputs.losses import Loss, item_losses
+from ..inputs.losses import Loss, weighted_losses
 from ..work import WORTH_A_BAR, Effort, progress
 from . import intervals
-from .candidates import Contest
+from .contest import Contest
 from .held_out import HeldOut, held_out
 
 MOST_FITS = 5_050  # for each candidate: leave-one-out on 100 rows
@@ -67,9 +67,7 @@ def _totals(route: HeldOut, loss: Loss, lost: Flags, effort: Effort) -> Floats:
 
     @np.errstate(invalid="ignore")
     def by_side(batch: Batch, predictions: Floats) -> tuple[Indices, Floats]:
-        losses = item_losses(loss, data, batch.rows, predictions)
-        if data.weights is not None:
-            losses *= data.weights[batch.rows]
+        losses = weighted_losses(loss, data, batch.rows, predictions)
         by_split = losses.reshape(len(losses), *batch.test.shape)
         if isinstance(design, RowPairs):
             return batch.splits, by_split
@@ -101,14 +99,11 @@ def sums_over_pairs(
         a model that has no error.
     """
     design = routes[0].design
-    weights = (
-        np.ones(design.n) if contest.data.weights is None else contest.data.weights
-    )
-    weighted = losses * weights
+    weighted = losses * contest.data.weights_or_ones
     sums = np.zeros((len(losses) + 1, len(losses) + 1))
     known = np.zeros(len(losses))
     if isinstance(design, FoldPairs):
-        all_changes = _fold_changes(contest, routes, weighted, weights, effort)
+        all_changes = _fold_changes(contest, routes, weighted, effort)
     else:
         all_changes = _row_changes(contest, routes, weighted, effort)
     for changes in all_changes:
@@ -119,11 +114,7 @@ def sums_over_pairs(
 
 
 def _fold_changes(
-    contest: Contest,
-    routes: list[HeldOut],
-    weighted: Floats,
-    weights: Floats,
-    effort: Effort,
+    contest: Contest, routes: list[HeldOut], weighted: Floats, effort: Effort
 ) -> Iterator[Floats]:
     """T[a, b] and T[b, a], shaped (models, pairs, 2)."""
     design = routes[0].design
@@ -139,8 +130,9 @@ def _fold_changes(
     lost = np.isnan(weighted[:, 0])
     changes = _all_totals(contest, routes, lost, effort) - by_side(weighted)
     # Under leave-one-out the learning curve is negligible, and centring removes signal.
-    is_one_out = folds.n_splits == folds.n
-    yield changes if is_one_out else intervals.centred(changes, by_side(weights))
+    if folds.n_splits < folds.n:
+        changes = intervals.centred(changes, by_side(contest.data.weights_or_ones))
+    yield changes
 
 
 def _row_changes(
@@ -151,12 +143,12 @@ def _row_changes(
     lost = np.isnan(weighted[:, 0])
     within = Effort(effort.n_jobs, quiet=True)
     shown = sum(route.work for route in routes) > WORTH_A_BAR
-    with progress("holding out pairs", math.comb(n, 2), "pair", shown) as bar:
+    with progress("holding out pairs", math.comb(n, 2), "pair", shown) as advance:
         for strip in RowPairs(n).strips(VALUES_A_PART // len(weighted)):
             part = RowPairs(n, firsts=strip)
             on_part = [replace(route, design=part) for route in routes]
             (pairs,) = part.batches(n * part.n_items)
             changes = _all_totals(contest, on_part, lost, within)
             changes -= weighted.take(pairs.test, axis=1)
-            bar.update(part.n_splits)
+            advance(part.n_splits)
             yield changes

@@ -63,9 +63,8 @@ def _regress(candidate: Candidate, learn: Indices, test: Indices) -> Floats:
     parts = []
     for target in [y.T] if together else y:
         fitted = _fitted(candidate, X, target, learn)
-        predicted = (
-            np.asarray(fitted.predict(new), dtype=float).reshape(len(test), -1).T
-        )
+        predicted = np.asarray(fitted.predict(new), dtype=float)
+        predicted = predicted.reshape(len(test), -1).T
         is_open = ~np.isfinite(predicted) | _undetermined(fitted, new)
         parts.append(np.where(is_open, np.nan, predicted))
     return np.asarray(np.concatenate(parts) - data.offset)

@@ -1,6 +1,6 @@
 """What :func:`assess`, :func:`assess_choice` and :func:`choose` return."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..inputs.arrays import Floats, Indices, Labels
-from ..inputs.data import Data
-from ..inputs.designs import Drawn
-from ..inputs.losses import Loss, name_of
-from .evaluation import Listing, r_squared
+from ..inputs.losses import name_of
+from .listing import Listing
 from .tabular import Tabular
 
 if TYPE_CHECKING:
@@ -30,34 +28,29 @@ class Assessment(Tabular):
     row is held out once, and otherwise in split order.
     """
 
-    error: Any
-    """C(α, S), the mean held-out loss: a float, or an array by response."""
-    r2: Any
-    """1 − error / the variance of the held-out responses; NaN if that is 0, or if the
-    loss is not squared."""
-    loss: str
-    """The name of the loss."""
-    _source: Listing | Callable[[], Listing]
+    _errors: Floats
+    _listing: Listing
     choices: list[Hashable] | None = None
     """From :func:`assess_choice`, the label chosen in each split."""
 
-    @classmethod
-    def _of(
-        cls,
-        error: Floats,
-        data: Data,
-        design: Drawn,
-        loss: Loss,
-        source: Listing | Callable[[], Listing],
-    ) -> "Assessment":
-        r2 = r_squared(error, data, design, loss)
-        if data.one_response:
-            return cls(float(error[0]), float(r2[0]), name_of(loss), source)
-        return cls(error, r2, name_of(loss), source)
+    def _by_response(self, values: Floats) -> Any:
+        return float(values[0]) if self._listing.data.one_response else values
+
+    @property
+    def error(self) -> Any:
+        """C(α, S), the mean held-out loss: a float, or an array by response."""
+        return self._by_response(self._errors)
 
     @cached_property
-    def _listing(self) -> Listing:
-        return self._source() if callable(self._source) else self._source
+    def r2(self) -> Any:
+        """1 − error / the variance of the held-out responses; NaN if that is 0, or if
+        the loss is not squared."""
+        return self._by_response(self._listing.r_squared(self._errors))
+
+    @property
+    def loss(self) -> str:
+        """The name of the loss."""
+        return name_of(self._listing.loss)
 
     def _by_item(self, values: Floats) -> Floats:
         is_vector = self._listing.data.one_response and len(values) == 1
@@ -125,6 +118,14 @@ class Choice(Tabular):
             raise ValueError(f"no candidate has the label {label!r}; they are {labels}")
         return int(labels.index(label))
 
+    @property
+    def ranking(self) -> list[Any]:
+        """The labels, from the least error up. Those with no error are last."""
+        order = np.argsort(self.errors.to_numpy(), kind="stable")
+        rivals = self.errors.index[order].tolist()
+        rivals.remove(self.best)
+        return [self.best, *rivals]
+
     def assessment(self, label: Hashable) -> Assessment:
         """One candidate's :class:`Assessment`, with its held-out predictions."""
         at = self._position(label)
@@ -133,11 +134,7 @@ class Choice(Tabular):
                 "a choice keeps no predictions under leave-p-out, or past ten million; "
                 "call assess on this candidate"
             )
-        listing = self._listings[at]
-        error = self.errors.to_numpy()[[at]]
-        return Assessment._of(
-            error, listing.data, listing.design, listing.loss, listing
-        )
+        return Assessment(self.errors.to_numpy()[[at]], self._listings[at])
 
     def title(self) -> str:
         return f"Cross-validatory choice, {self.loss} loss: the best is {self.best}"

@@ -23,6 +23,19 @@ def rounded(value: float, uncertainty: float) -> str:
     return text.replace("-", "−")
 
 
+def number(value: float) -> str:
+    """Three digits, for a figure that has no interval."""
+    return rounded(value, abs(value) / 10)
+
+
+def with_limits(value: float, low: float, high: float) -> tuple[str, str]:
+    """The value, and "low to high" if there are limits, rounded to the nearer one."""
+    if math.isnan(low):
+        return number(value), ""
+    width = min(value - low, high - value) or high - low
+    return rounded(value, width), f"{rounded(low, width)} to {rounded(high, width)}"
+
+
 def listed(names: Sequence[object], last: str = "and") -> str:
     """The first few names, as in "a, b and 7 others"."""
     words = [str(name) for name in names[:MOST_NAMED]]

@@ -77,17 +77,12 @@ def _request_weights(parts: list[Any]) -> None:
     """Have every step, and every score of an inner search, ask for the weights."""
     for part in parts:
         for method in ("fit", "score"):
-            if hasattr(part, f"set_{method}_request") and _takes_weights(part, method):
-                getattr(part, f"set_{method}_request")(sample_weight=True)
+            request = getattr(part, f"set_{method}_request", None)
+            if request and "sample_weight" in inspect.signature(request).parameters:
+                request(sample_weight=True)
         if isinstance(getattr(part, "scoring", None), str):
-            part.scoring = get_scorer(part.scoring).set_score_request(
-                sample_weight=True
-            )
-
-
-def _takes_weights(part: Any, method: str) -> bool:
-    setter = getattr(part, f"set_{method}_request")
-    return "sample_weight" in inspect.signature(setter).parameters
+            scorer = get_scorer(part.scoring)
+            part.scoring = scorer.set_score_request(sample_weight=True)
 
 
 def _consumed(estimator: Any, parts: list[Any], offered: list[str]) -> list[str] | None:

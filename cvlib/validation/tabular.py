@@ -28,10 +28,10 @@ class Tabular:
         table = self.table().to_html(
             float_format="{:.6g}".format, max_rows=MOST_ROWS, border=0
         )
-        return as_text(f"<p>{html.escape(self.title())}</p>{table}")
+        return without_tex(f"<p>{html.escape(self.title())}</p>{table}")
 
 
-def as_text(markup: str) -> str:
+def without_tex(markup: str) -> str:
     """HTML in which MathJax will not read a name with dollar signs as TeX."""
     apart = markup.replace("$", "<span>$</span>")
     return f'<div class="tex2jax_ignore mathjax_ignore">{apart}</div>'

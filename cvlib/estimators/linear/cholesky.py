@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...inputs.arrays import Floats
-from ...inputs.losses import weighted_total
+from ...inputs.arrays import TINY, Floats, weighted_total
 from ...work import CACHED_VALUES
 from .basis import Basis
 from .columns import Columns
@@ -35,7 +34,7 @@ def _uncentred_if_harmless(columns: Columns) -> Columns:
 def _allowed_inflation(y: Floats, weights: Floats | None, projections: Floats) -> float:
     """Less where the fit is nearly exact, since small residuals feel a small error."""
     weighted = y if weights is None else y * weights
-    total = np.maximum(weighted_total(y, weighted), np.finfo(float).tiny)
+    total = np.maximum(weighted_total(y, weighted), TINY)
     unexplained = 1 - np.square(projections).sum(axis=1) / total
     residual_share = np.sqrt(max(unexplained.min(), 0))
     return float(max(MOST_INFLATION * residual_share, HARMLESS_INFLATION))

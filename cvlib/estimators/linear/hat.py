@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...inputs.arrays import EPS, Flags, Floats, Rows, at_rows
+from ...inputs.arrays import EPS, TINY, Flags, Floats, Rows, at_rows
 from ...inputs.designs import Batch
 from . import deletion
 from .models import LinearFit
@@ -57,7 +57,7 @@ class Hat:
                 left = 1 / (1 + 1 / fit.odds)
             largest = left.max(axis=1, keepdims=True)
             self.base = 0.0
-            self.gain = left / np.maximum(largest, np.finfo(float).tiny)
+            self.gain = left / np.maximum(largest, TINY)
         self.loadings = np.concatenate(self.gain[:, None] * self.basis.projections)
         self.unseen = self._unseen()
 
@@ -189,10 +189,9 @@ class Hat:
             symmetric = links * root[:, None] * root[..., None] + self.base * identity
         doubtful = deletion.nearly_singular(symmetric, self.least_trusted)
         m_tt[doubtful] = identity
-        ordinary = self._residuals(z, batch.rows).reshape(
-            self.n_models, -1, count, size
-        )
-        residuals = deletion.leave_set_out_residuals(np.moveaxis(ordinary, 1, 3), m_tt)
+        ordinary = self._residuals(z, batch.rows)
+        by_set = np.moveaxis(ordinary.reshape(self.n_models, -1, count, size), 1, 3)
+        residuals = deletion.leave_set_out_residuals(by_set, m_tt)
         return np.moveaxis(residuals, 3, 1), doubtful
 
     def large_sets(self, batch: Batch) -> tuple[Floats, Flags]:
@@ -213,9 +212,8 @@ class Hat:
         system[doubtful] = identity
         learnt = self.basis.projections.T - transform.T @ cross.mT
         coefficients = transform @ (root * np.linalg.solve(system, root * learnt))
-        by_set = coefficients.transpose(1, 0, 3, 2).reshape(
-            count, len(self.loadings), -1
-        )
+        by_set = coefficients.transpose(1, 0, 3, 2)
+        by_set = by_set.reshape(count, len(self.loadings), -1)
         predicted = source.combine(by_set, part).reshape(count, self.n_models, -1, size)
         residuals = np.subtract(y[:, None], predicted, out=predicted)
         return np.moveaxis(residuals, 0, 2), doubtful

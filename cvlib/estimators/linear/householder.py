@@ -10,12 +10,11 @@ from functools import reduce
 import numpy as np
 from scipy import linalg
 
-from ...inputs.arrays import EPS, Flags, Floats, Indices
+from ...inputs.arrays import EPS, TINY, Flags, Floats, Indices
 from .basis import Basis, Relations
 from .columns import Columns, add_pairs
 
 PANEL = 8  # measured: LAPACK's recursive QR is quickest on so many columns at a time
-TINY = float(np.finfo(float).tiny)
 
 
 def _r_factor(tall: Floats) -> Floats:

@@ -95,9 +95,8 @@ class LinearFit:
             return np.zeros((len(models.alphas), len(X)), dtype=bool)
         is_used = relations.redundant < models.sizes[:, None] + models.intercept
         is_used &= (models.alphas == 0)[:, None]
-        return np.asarray(
-            is_used @ relations.broken(self._columns(X).block(slice(None)))
-        )
+        broken = relations.broken(self._columns(X).block(slice(None)))
+        return np.asarray(is_used @ broken)
 
     def combine(self, coefficients: Floats, X: Floats) -> Floats:
         """Combinations of the centred columns at new rows: (…, items)."""

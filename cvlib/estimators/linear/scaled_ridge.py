@@ -1,8 +1,10 @@
-"""Leave-one-out for ridge on standardised columns, with the scaler refitted each time.
+"""Ridge on standardised columns, with the scaler refitted to each learning set.
 
-Standardise once, on all rows, to get U. Without row i, the centred products A = UᵀWU
-lose a term of rank one, and the columns have variances v near 1. Rescaling by them is
-the same as a penalty of α diag(v), so the coefficients solve
+Standardise once, on all rows, to get U. Without some rows, its columns have
+variances v, and rescaling by them is the same as a penalty of α diag(v). So a set needs
+only its own products taken off those of all rows, and one small system.
+
+One row takes a term of rank one from A = UᵀWU, and leaves v near 1. Then
 
     (A + αI − c uuᵀ) β = b − α (v − 1) β.
 
@@ -14,6 +16,7 @@ import numpy as np
 
 from ...inputs.arrays import EPS, Flags, Floats
 from ...inputs.designs import Batch
+from .columns import Columns
 from .hat import ACCURACY, LEAST_EIGENVALUE
 
 MOST_STEPS = 60  # enough where v is within a half of 1; other rows are refitted
@@ -36,10 +39,11 @@ class ScaledRidge:
         self.u = deviations / spread
         self.level = (y @ shares)[:, None]
         self.y = y - self.level
-        weighted = self.u * self.weights[:, None]
-        self.cross = self.y @ weighted
-        squares, axes = np.linalg.eigh(self.u.T @ weighted)
+        self.columns = Columns(self.u, np.zeros(X.shape[1]), intercept=True)
+        self.gram, self.cross = self.columns.all_products(self.y, weights)
+        squares, axes = np.linalg.eigh(self.gram[1:, 1:])
         squares = np.maximum(squares, 0) + alpha
+        self.least_square = squares[0]
         self.inverse = (axes / squares) @ axes.T
         # scikit-learn's scaler, too, loses the digits by which a mean exceeds a spread.
         condition = max(squares[-1] / squares[0], np.max(np.abs(shares @ X) / spread))
@@ -58,7 +62,7 @@ class ScaledRidge:
         extra_penalty = self.alpha * (variances - 1)
         direction = u @ self.inverse
         pivot = 1 - c * np.vecdot(u, direction)[:, None]
-        b = self.cross[:, None] - c * u * y[..., None]
+        b = self.cross[:, None, 1:] - c * u * y[..., None]
         beta = np.zeros_like(b)
         least = np.minimum(pivot[:, 0], variances.min(axis=1))
         hopeless = ~(np.minimum(least, 1 / stretch) > self.least_trusted)
@@ -72,10 +76,37 @@ class ScaledRidge:
             along = np.vecdot(solved, u[at])[..., None]
             solved += direction[at] * (along * c[at] / pivot[at])
             change = np.abs(solved - beta[:, at]).max(axis=-1)
-            unsettled[at] = ~(change <= SETTLED * np.abs(solved).max(axis=-1)).all(
-                axis=0
-            )
+            size = np.abs(solved).max(axis=-1)
+            unsettled[at] = ~(change <= SETTLED * size).all(axis=0)
             beta[:, at] = solved
         others_level = self.level - y * weight / remaining
         predictions = others_level + stretch * np.vecdot(beta, u)
         return predictions[None], (hopeless | unsettled)[None]
+
+    @np.errstate(all="ignore")
+    def sets(self, batch: Batch) -> tuple[Floats, Flags]:
+        """As :meth:`singles`, for test sets of any size."""
+        u = self.u[batch.test]
+        y = self.y[:, batch.test].swapaxes(0, 1)
+        gram, cross = self.columns.products(u, y, self.weights[batch.test])
+        gram = self.gram - gram
+        cross = self.cross - cross
+        remaining = gram[:, :1, :1]
+        means = gram[:, :1, 1:] / remaining
+        level = cross[..., :1] / remaining
+        system = gram[:, 1:, 1:] - remaining * means.mT * means
+        diagonal = np.einsum("sii->si", system)  # a view
+        variances = diagonal / remaining[:, 0]
+        # Subtraction leaves few digits where a set takes nearly all of a sum.
+        share_left = remaining[:, 0, 0] / self.total
+        least_variance = variances.min(axis=1, initial=1)
+        doubtful = ~(share_left * least_variance > self.least_trusted)
+        diagonal += self.alpha * variances
+        least = self.least_trusted * self.least_square
+        unsure = ~doubtful & (self.alpha * least_variance < least)
+        doubtful[unsure] = np.linalg.eigvalsh(system[unsure])[:, 0] < least
+        system[doubtful] = np.eye(u.shape[-1])
+        beta = np.linalg.solve(system, (cross[..., 1:] - cross[..., :1] * means).mT).mT
+        predictions = self.level + level + beta @ (u - means).mT
+        by_response = predictions.swapaxes(0, 1).reshape(1, len(self.y), -1)
+        return by_response, doubtful[None] | (batch.learn is not None)
