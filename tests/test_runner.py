@@ -148,6 +148,23 @@ def test_a_failure_names_its_cell_and_stops_nothing_else(source, tmp_path, capsy
     }
 
 
+@pytest.mark.parametrize(("deaths", "status"), [(1, 0), (99, 1)])
+def test_a_kernel_that_dies_as_it_starts_is_tried_again(
+    deaths, status, source, tmp_path, monkeypatch, capsys
+):
+    log = tmp_path / "starts"
+    startup = tmp_path / "ipython/profile_default/startup"
+    startup.mkdir(parents=True)
+    (startup / "die.py").write_text(
+        f"import os\nwith open({str(log)!r}, 'a') as log: log.write('.')\n"
+        f"if os.path.getsize(log.name) <= {deaths}: os._exit(1)"
+    )
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    assert main(["reproduce", "good"]) == status
+    assert len(log.read_text()) == min(deaths + 1, 3)
+    assert ("the kernel died" in capsys.readouterr().err) == bool(status)
+
+
 def assert_no_process_is_left(folder):
     def is_alive(pid):
         try:

@@ -31,6 +31,7 @@ from .processes import end_descendants
 
 INJECTED = "injected-parameters"
 BANNER = "papermill-error-cell-tag"
+MOST_STARTS = 3  # on Windows, a kernel that loses the race for a TCP port dies at once
 
 
 class _SavesAtTheEnd(NBClientEngine):
@@ -135,11 +136,14 @@ def execute(folder: Path) -> None:
     watch = partial(_end_with_the_runner, [folder, Path(job["sockets"])])
     threading.Thread(target=watch, daemon=True).start()
     source = Path(job["notebook"])
-    problem = _run(job, folder / "running.ipynb")
-    notebook = nbformat.read(folder / "running.ipynb", 4)
-    notebook.cells = [cell for cell in notebook.cells if BANNER not in _tags(cell)]
-    code = [c for c in notebook.cells if c.cell_type == "code" and c.source.strip()]
-    ran = [cell for cell in code if cell.metadata.papermill.get("start_time")]
+    for _ in range(MOST_STARTS):
+        problem = _run(job, folder / "running.ipynb")
+        notebook = nbformat.read(folder / "running.ipynb", 4)
+        notebook.cells = [cell for cell in notebook.cells if BANNER not in _tags(cell)]
+        code = [c for c in notebook.cells if c.cell_type == "code" and c.source.strip()]
+        ran = [cell for cell in code if cell.metadata.papermill.get("start_time")]
+        if ran:
+            break
     if problem or ran != code:
         place = _place((ran or code)[-1], notebook)
         message = f"{place}: {problem or 'the run stopped'}"
