@@ -293,3 +293,13 @@ def test_a_design_with_no_interval(options, message):
 def test_too_many_refits_are_refused_before_the_first():
     with pytest.raises(ValueError, match=r"124,750 more fits.*cv=10"):
         compare({0: Refitted(None)}, None, np.arange(500.0), cv=LeaveOneOut())
+
+
+def test_a_generator_seeds_the_folds():
+    y = np.random.default_rng(0).normal(size=30)
+    model = {"refitted": DummyRegressor()}
+    errors = [
+        compare(model, None, y, rng=np.random.default_rng(seed)).errors.item()
+        for seed in (1, 1, 2)
+    ]
+    assert errors[0] == errors[1] != errors[2]

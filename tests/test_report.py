@@ -99,6 +99,23 @@ def test_two_values_are_classes(labels, said):
     )
 
 
+def test_a_sample_keeps_groups_whole(said, monkeypatch):
+    monkeypatch.setattr(study, "MOST_ROWS", 300)
+    monkeypatch.setattr(study, "LEAST_SAMPLE", 10)
+    table = pd.concat([TABLE] * 5).assign(shop=np.arange(5 * N) % 200)
+    groups = said(table, groups="shop")[0].study.groups
+    assert groups.value_counts().tolist() == [3] * 100
+
+
+def test_rare_categories_are_merged_and_a_constant_is_left_out(said, monkeypatch):
+    monkeypatch.setattr(study, "MOST_LEVELS", 3)
+    kinds = ["flat"] * 60 + ["barn"] * 40 + ["mill"] * 12 + ["boat"] * 8
+    prepared = said(TABLE.assign(kind=kinds, floor=3))[0].study
+    assert sorted(prepared.X[:, 1:].sum(axis=0)) == [20, 40, 60]
+    assert "4 categories" in prepared.reading.notes[0]
+    assert prepared.reading.columns_left_out == {"floor": "it is the same in every row"}
+
+
 def test_a_long_file_is_sampled(said, monkeypatch):
     monkeypatch.setattr(study, "MOST_ROWS", 60)
     monkeypatch.setattr(study, "LEAST_SAMPLE", 10)
