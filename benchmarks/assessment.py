@@ -73,6 +73,22 @@ def least_squares(cv=None):
     return lambda X, y: assess(LeastSquares(), X, y, cv=cv).error
 
 
+def unchecked(X, y):
+    """The arithmetic of leave-one-out alone, with no check of any input or result."""
+    n, p = X.shape
+    sums = np.ones(n) @ X
+    gram = np.block([[X.T @ X, sums[:, None]], [sums, n]])
+    root = np.linalg.inv(np.linalg.cholesky(gram))
+    rows = np.vstack([root, root @ np.append(y @ X, y.sum()) @ root])
+    half = p // 2 + 3  # the first rows of the triangle need only so many columns
+    z = np.empty((p + 2, n))
+    np.matmul(rows[:half, :half], X.T[:half], out=z[:half])
+    np.matmul(rows[half:, :p], X.T, out=z[half:])
+    z[p:] += rows[p:, p:]
+    residuals = (y - z[-1]) / (1 - np.einsum("ki,ki->i", z[:-1], z[:-1]))
+    return residuals @ residuals / n
+
+
 def path(X, y):
     return choose(RidgePath(ALPHAS), X, y).errors.min()
 
@@ -115,6 +131,7 @@ TASKS = [
         least_squares(),
         ONE_OUT,
     ),
+    ("leave-one-out, the bare arithmetic", [(10**4, 50)], unchecked, ONE_OUT),
     (
         "ridge path, 50 alphas",
         [(100, 5), (10**4, 50), (10**6, 20), (300, 5000)],

@@ -33,6 +33,7 @@ MODELS = {
         LeaveOneOut(),
     ),
     "scaler, ridge": (make_pipeline(StandardScaler(), Ridge()), LeaveOneOut()),
+    "scaler, ridge, ten folds": (make_pipeline(StandardScaler(), Ridge()), KFold(10)),
     "nearest neighbours (refitted)": (KNeighborsRegressor(), LeaveOneOut()),
     "forest, ten folds (refitted)": (FOREST, KFold(10)),
 }
@@ -64,9 +65,8 @@ def intervals():
         ("`compare`, a forest", (500, 10), partial(compare, {0: FOREST})),
         ("ten-fold `choose`, a forest", (500, 10), partial(choose, {0: FOREST}, cv=10)),
     ]:
-        row(
-            name, "{:,} × {}".format(*shape), ms(timed(partial(call, *data(*shape)))[1])
-        )
+        _, seconds = timed(partial(call, *data(*shape)))
+        row(name, "{:,} × {}".format(*shape), ms(seconds))
 
 
 def memory():

@@ -5,6 +5,7 @@ from timing import header, ms, row, timed, times, wanted  # isort: split
 import subprocess
 import sys
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -67,6 +68,13 @@ with tempfile.TemporaryDirectory() as folder:
     pd.read_csv(file).to_csv(
         file.with_suffix(".txt"), index=False, sep=";", decimal=","
     )
+    texts = pd.read_csv(file).assign(
+        name=[f"k{at}z" for at in range(100_000)],
+        when=pd.date_range("2020", periods=100_000, freq="min"),
+        cost=[f"${at:,}.50" for at in range(100_000)],
+    )
+    texts.to_csv(file.with_name("texts.csv"), index=False)
+    warnings.simplefilter("ignore")  # load tells of those three columns
     python = partial(subprocess.run, check=True, capture_output=True)
     for name, call in {
         "`import cvlib`": partial(python, [sys.executable, "-c", "import cvlib"]),
@@ -82,6 +90,14 @@ with tempfile.TemporaryDirectory() as folder:
         "the same, 100 groups": partial(
             cvlib.assess, cvlib.Median(), None, y, **FORMS["100 groups"]
         ),
+        "the same, weighted, 100,000 groups": partial(
+            cvlib.assess,
+            cvlib.Median(),
+            None,
+            y,
+            sample_weight=weights,
+            **FORMS["100,000 groups"],
+        ),
         "`design_variance`, 10 × 10-fold, n = 100,000": partial(
             cvlib.design_variance, tenfold, 100_000
         ),
@@ -95,6 +111,9 @@ with tempfile.TemporaryDirectory() as folder:
         ),
         "`mean_vs_median(t(5))`": lambda: cvlib.mean_vs_median(stats.t(5)).efficiency,
         f"`load`, CSV of 100,000 × {P}": partial(cvlib.load, file, "x0"),
+        "the same, with names, times and prices in dollars": partial(
+            cvlib.load, file.with_name("texts.csv"), "x0"
+        ),
         "the same, with decimal commas": partial(
             cvlib.load, file.with_suffix(".txt"), "x0"
         ),
