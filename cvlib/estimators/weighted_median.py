@@ -22,6 +22,12 @@ def weighted_median(y: Floats, weights: Floats) -> Floats:
     return np.where(half[..., 0] > 0, middle.mean(axis=-1), np.nan)
 
 
+def _first_reaching(reached: Floats, targets: Floats) -> Indices:
+    """The targets lie close together, so only a short stretch need be searched."""
+    first, last = np.searchsorted(reached, [targets.min(), targets.max()])
+    return np.asarray(first + np.searchsorted(reached[first:last], targets))
+
+
 def weighted_medians_without(y: Floats, weights: Floats) -> Callable[[Indices], Floats]:
     """Sort one sample. Then give its median without each of some (sets, size)."""
     order = np.argsort(y)
@@ -39,7 +45,7 @@ def weighted_medians_without(y: Floats, weights: Floats) -> Callable[[Indices], 
         medians = np.zeros(len(sets))
         for side in (-TIE, TIE):
             # Each removed item in turn pushes the median up, until one lies above it.
-            tries = np.searchsorted(reached, left / 2 * (1 + side) + missing)
+            tries = _first_reaching(reached, left / 2 * (1 + side) + missing)
             pushes = (tries[:, :-1] >= removed).sum(axis=1)
             rank = tries[np.arange(len(sets)), pushes]
             medians += y[order.take(rank, mode="clip")] / 2
