@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from cvlib import Mean
+from cvlib import LeastSquares, Mean
 from cvlib.presentation.figures import png
 from cvlib.presentation.report_figures import draw_comparison, draw_predictions
 from cvlib.report import study
@@ -51,6 +51,13 @@ def test_independent_rows_get_an_interval_and_no_caution(said):
     assert "The best model for y is least squares" in text and "95% interval" in text
     assert "Caution" not in text and "better than every rival" in text
     assert findings.table.error.iloc[0] ** 2 == pytest.approx(findings.winner.error)
+
+
+def test_a_gain_too_small_to_print_is_not_called_zero():
+    prepared = study.of_table("a table", TABLE[["a"]], TABLE.y)
+    models = {"mean": Mean(), "line": LeastSquares(), "ridge": LeastSquares(1e-3)}
+    text = answer(investigate(prepared, models, seed=0))[0]
+    assert "and under 0.1% lower than for" in text
 
 
 def test_no_signal(said):

@@ -27,7 +27,9 @@ def _second(findings: Findings, value: float) -> str:
 
 def _percent(part: float, whole: float) -> str:
     share = part / whole if whole else 0
-    return f"{share:z.0%}" if 0.01 <= share < 0.99 else f"{share:z.1%}"
+    if share < 0.001:
+        return "under 0.1%"
+    return f"{share:.0%}" if 0.01 <= share < 0.99 else f"{share:.1%}"
 
 
 def _headline(findings: Findings) -> str:
