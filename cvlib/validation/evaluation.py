@@ -42,7 +42,10 @@ def _reason(candidate: Candidate, row: int | None) -> str:
             "category occurs once or columns outnumber rows (leverage 1). Use fewer "
             "columns, or alpha > 0"
         )
-    return f"{type(model).__name__} predicted NaN or infinity for {name}"
+    reason = f"{type(model).__name__} predicted NaN or infinity for {name}"
+    if candidate.data.weights_or_ones.all():
+        return reason
+    return f"{reason}, or else sample_weight is zero throughout its learning set"
 
 
 def _open_rows(batch: Batch, predictions: Floats) -> dict[int, int]:

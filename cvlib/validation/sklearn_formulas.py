@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from ..estimators.linear.basis import Basis
+from ..estimators.linear.cholesky import LEAST_NORM, MOST_NORM
 from ..estimators.linear.hat import ACCURACY, Hat
 from ..estimators.linear.models import MOST_ORDER, LinearModels
 from ..estimators.linear.scaled_ridge import ScaledRidge
@@ -122,9 +123,12 @@ def _of_scaled_ridge(
     *polynomials, last = found.steps
     if found.scalers != [last] or not last.with_std or isinstance(design, RowPairs):
         return None
-    X = _transformed(polynomials, X, None)
-    used = X if data.weights is None else X[data.weights > 0]
-    X = X[:, (used != used[0]).any(axis=0)].astype(float, copy=False)
+    X = _transformed(polynomials, X, None).astype(float, copy=False)
+    ranges = np.ptp(X if data.weights is None else X[data.weights > 0], axis=0)
+    varies = ranges != 0
+    if not ((ranges > LEAST_NORM) & (ranges < MOST_NORM))[varies].all():
+        return None
+    X = X[:, varies]
     p = X.shape[1]
     # On wide X, Ridge's own solver is quicker than a system for each set.
     most = max(data.n, MOST_SCALED_COLUMNS) if is_leave_one_out(design) else data.n

@@ -8,9 +8,8 @@ import numpy as np
 from ...inputs.arrays import Flags, Floats, Indices, Rows
 from .columns import Columns
 
-# A relation's slopes differ from the true ones by at most three of its bounds: one for
-# the fitted gap, one for the true gap, one for trimming. The new row's rounding is a
-# fourth.
+# A relation's slopes differ from the true ones by at most three of its bounds: for the
+# fitted gap, the true gap and trimming. The new row's rounding is a fourth.
 BOUNDS_OF_A_GAP = 4
 
 

@@ -22,8 +22,7 @@ LEAST_EIGENVALUE = 1e-6  # leaves three more digits for the error of ill-conditi
 # cubed, add up to 20 n rank², and no less than a millisecond.
 COST_OF_A_FACTORISATION = 20
 LEAST_COST = 1e7
-# Measured: for so many models, a series beats a system for each, if it takes at most a
-# dozen terms.
+# Measured: for so many models, a series of a dozen terms beats a system for each.
 MODELS_FOR_A_SERIES = 5
 MOST_LEVERAGE = 0.05
 
