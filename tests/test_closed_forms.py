@@ -138,6 +138,11 @@ def test_the_median_of_a_long_sample(n):
     )
 
 
+def test_a_learning_set_of_no_weight_is_named_as_a_cause():
+    with pytest.raises(ValueError, match="row 0, or else sample_weight is zero"):
+        assess(Median(), None, range(6), cv=3, sample_weight=[1, 1, 0, 0, 0, 0])
+
+
 def test_worked_by_hand():
     y = [1, 2, 4, 9]
     assert_allclose(

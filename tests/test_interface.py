@@ -28,13 +28,9 @@ from cvlib import (
     choose,
 )
 
-X, Y = (
-    np.random.default_rng(0).normal(size=(12, 2)),
-    np.random.default_rng(1).normal(size=12),
-)
-X.flags.writeable = Y.flags.writeable = (
-    False  # so any test here fails if an input is modified
-)
+X = np.random.default_rng(0).normal(size=(12, 2))
+Y = np.random.default_rng(1).normal(size=12)
+X.flags.writeable = Y.flags.writeable = False  # a test fails if an input is modified
 
 
 def spoilt(values, at, value):

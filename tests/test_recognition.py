@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -13,6 +12,11 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from cvlib import LeastSquares, assess, compare
 from cvlib.estimators.linear.hat import ACCURACY
 from cvlib.validation import held_out, workers
+
+
+class Mine(Ridge):
+    """A subclass may fit in any way, so it is refitted."""
+
 
 N = 30
 WITH_FORMULAS = {
@@ -36,7 +40,7 @@ WITH_FORMULAS = {
 WITHOUT = {
     "positive": [LinearRegression(positive=True)],
     "iterative": [Ridge(solver="lsqr")],
-    "subclass": [type("Mine", (Ridge,), {})()],
+    "subclass": [Mine()],
     "scaled, through 0": [StandardScaler(), LinearRegression(fit_intercept=False)],
     "only squares": [StandardScaler(), PolynomialFeatures((2, 2)), LinearRegression()],
     "scaled, quadratic ridge": [StandardScaler(), PolynomialFeatures(), Ridge()],
@@ -47,6 +51,7 @@ TWISTS = {
     "constant": lambda X: np.column_stack([X, np.full(N, 0.1)]),
     "outlier": lambda X: X + 1e4 * (np.arange(N) == 3)[:, None] * [1, 0],
     "scales": lambda X: X * [1e7, 1],
+    "squares underflow": lambda X: X * [1e-200, 1],
     "near the cut-off": lambda X: X * [3e5, 1],
     "shifted": lambda X: X + [1e10, 0],  # noqa: RUF005
     "nearly collinear": lambda X: X @ [[1, 1], [0, 1e-7]],
@@ -132,8 +137,7 @@ def test_scaled_ridge_on_other_designs_and_several_responses():
     rng = np.random.default_rng(0)
     X, y = rng.lognormal(size=(N, 3)) * [1, 1e3, 1e-3], rng.normal(size=(N, 2))
     model = make_pipeline(StandardScaler(), Ridge(3))
-    subclassed = make_pipeline(StandardScaler(), *WITHOUT["subclass"])
-    subclassed = clone(subclassed).set_params(mine__alpha=3)
+    subclassed = make_pipeline(StandardScaler(), Mine(3))
     rows = np.arange(N)
     one_apart = [(rows[5:], rows[:5]), (rows[:12], rows[20:])]
     for cv in (ShuffleSplit(4, random_state=0), one_apart):

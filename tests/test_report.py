@@ -101,9 +101,8 @@ def test_two_values_are_classes(labels, said):
     findings, text = said(TABLE.assign(y=np.where(TABLE.y > 0, *labels)))
     assert "Brier score" in text and "misclassifies" in text
     assert findings.table.second.iloc[0] < 0.25
-    assert png(draw_predictions(findings, "logistic")) and png(
-        draw_comparison(findings)
-    )
+    for figure in (draw_predictions(findings, "logistic"), draw_comparison(findings)):
+        assert png(figure).startswith(b"\x89PNG")
 
 
 def test_a_sample_keeps_groups_whole(said, monkeypatch):

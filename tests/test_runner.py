@@ -101,22 +101,8 @@ def test_runs_add_to_a_folder_and_spare_other_files(
     )
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
     out = tmp_path / "results"
-    assert (
-        main(
-            [
-                "reproduce",
-                "good",
-                "other.ipynb",
-                "-p",
-                "n",
-                "1e4",
-                "-p",
-                "n_grid",
-                "[2, 1e1]",
-            ]
-        )
-        == 0
-    )
+    sizes = ["-p", "n", "1e4", "-p", "n_grid", "[2, 1e1]"]
+    assert main(["reproduce", "good", "other.ipynb", *sizes]) == 0
     (out / "figures/good-mine.svg").write_text("mine")
     assert main(["reproduce", "good", "--full", "-p", "n", "5"]) == 0
     assert claim_ids(out) == ["size.5.[7]", "size.10000.[2, 10]"]
@@ -125,9 +111,8 @@ def test_runs_add_to_a_folder_and_spare_other_files(
         "good-mine.svg",
         "other-at10000.svg",
     }
-    assert json.loads((out / "run.json").read_text())["notebooks"]["good"]["versions"][
-        "numpy"
-    ]
+    record = json.loads((out / "run.json").read_text())
+    assert record["notebooks"]["good"]["versions"]["numpy"]
     (out / "notebooks/good.ipynb").write_text("my edits")
     before = files(out)
     assert main(["reproduce", "good"]) == 2
