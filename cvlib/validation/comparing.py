@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import check
 from ..inputs.arrays import Flags, Floats, Table
-from ..inputs.designs import Drawn, Listed
+from ..inputs.designs import Drawn, Listed, RowPairs
 from ..inputs.losses import OF_REGRESSORS, TIE, Loss, first_least, name_of
 from ..inputs.splits import CV, draw_design
 from ..work import Effort
@@ -17,7 +17,6 @@ from .candidates import Candidates
 from .comparison import Comparison
 from .contest import Contest, enter
 from .evaluation import evaluate_all, require_some_left
-from .held_out import HeldOut
 from .intervals import Spread, mean_terms
 from .listing import held_out_weights
 
@@ -28,12 +27,14 @@ MOST_PAIRS_OVER_USUAL = 10
 LEAST_SHARE_OF_PAIRS = 0.5
 
 
-def _quick_pairs(contest: Contest) -> list[HeldOut] | None:
-    """Each member's way to leave-two-out, if that is quick enough to be the default."""
+def _quick_pairs(contest: Contest) -> pairs.Plan | None:
+    """The way to leave-two-out, if that is quick enough to be the default."""
     data = contest.data
     is_small = data.n <= MOST_ROWS_ONE_OUT and data.groups is None
     routes = pairs.pair_formulas(contest) if is_small else None
-    return routes if routes and not any(route.fits for route in routes) else None
+    if routes and not any(route.fits for route in routes):
+        return pairs.Plan(RowPairs(data.n), routes)
+    return None
 
 
 def _seed(rng: int | np.random.Generator | None) -> int:
@@ -45,7 +46,7 @@ def _seed(rng: int | np.random.Generator | None) -> int:
 def _spreads(
     contest: Contest,
     design: Drawn,
-    plans: list[list[HeldOut]],
+    plans: list[pairs.Plan],
     losses: Floats,
     best: int,
     effort: Effort,
@@ -60,11 +61,11 @@ def _spreads(
         none = np.zeros((len(losses) + 1, len(losses) + 1))
         return [Spread.of(losses, weights[rows], groups, none)], shares
     spreads = []
-    for at, routes in enumerate(plans):
+    for at, plan in enumerate(plans):
         items = slice(at * data.n, (at + 1) * data.n)
         by_row = np.empty((len(losses), data.n))
         by_row[:, rows[items]] = losses[:, items]
-        sums, share = pairs.sums_over_pairs(contest, routes, by_row, best, effort)
+        sums, share = pairs.sums_over_pairs(contest, plan, by_row, best, effort)
         spreads.append(Spread.of(by_row, weights, data.groups, sums))
         shares = np.minimum(shares, share)
     return spreads, shares

@@ -1,8 +1,9 @@
 """Hold out two folds at a time, and gather what the interval needs from that."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,16 @@ from .held_out import HeldOut, held_out
 MOST_FITS = 5_050  # for each candidate: leave-one-out on 100 rows
 MOST_FOLD_PAIRS = 2 * 10**7  # over all models: their totals take 320 MB
 VALUES_A_PART = 2**20  # of leave-two-out, whose totals are too many to hold at once
+
+_ADVICE = "Use ten folds: cv=10, or cv=None for shuffled ones"
+
+
+class Plan(NamedTuple):
+    """The pairs to hold out, and each member's way to them."""
+
+    design: RowPairs | FoldPairs
+    routes: Iterable[HeldOut]
+    """For folds they are found one at a time, since each may hold a copy of X."""
 
 
 def pair_formulas(contest: Contest) -> list[HeldOut] | None:
@@ -40,24 +51,26 @@ def _fold_pairs(contest: Contest, folds: Listed) -> FoldPairs:
     return FoldPairs(folds.n, folds, pairs)
 
 
-def plan(contest: Contest, folds: Listed) -> list[HeldOut]:
-    """Each member's way to the pairs of these folds. Raises if one is too long."""
-    count = folds.n_splits * (folds.n_splits - 1) // 2
-    if folds.n_splits == folds.n and (routes := pair_formulas(contest)):
-        return routes
-    advice = "Use ten folds: cv=10, or cv=None for shuffled ones"
+def _require_few_fits(route: HeldOut, folds: int) -> None:
+    if route.fits and route.fits + folds > MOST_FITS:
+        raise ValueError(
+            f"an interval for {folds:,} folds needs {route.fits:,} more fits of "
+            f"{route.candidate.name}, past the limit of {MOST_FITS:,}. {_ADVICE}"
+        )
+
+
+def plan(contest: Contest, folds: Listed) -> Plan:
+    """The way to the pairs of these folds. Raises if it is too long for some member."""
+    count = math.comb(folds.n_splits, 2)
+    if folds.n_splits == folds.n and (formulas := pair_formulas(contest)):
+        return Plan(RowPairs(folds.n), formulas)
     if count * len(contest.labels) > MOST_FOLD_PAIRS:
-        raise ValueError(f"cv has {count:,} pairs of folds, too many to try. {advice}")
+        raise ValueError(f"cv has {count:,} pairs of folds, too many to try. {_ADVICE}")
     design = _fold_pairs(contest, folds)
-    routes = [held_out(member, design) for member in contest.members]
-    for route in routes:
-        if route.fits + folds.n_splits > MOST_FITS and route.fits:
-            raise ValueError(
-                f"an interval for {folds.n_splits:,} folds needs {route.fits:,} more "
-                f"fits of {route.candidate.name}, past the limit of {MOST_FITS:,}. "
-                f"{advice}"
-            )
-    return routes
+    if count + folds.n_splits > MOST_FITS:
+        for member in contest.members:
+            _require_few_fits(held_out(member, design), folds.n_splits)
+    return Plan(design, (held_out(member, design) for member in contest.members))
 
 
 def _totals(route: HeldOut, loss: Loss, lost: Flags, effort: Effort) -> Floats:
@@ -82,7 +95,7 @@ def _totals(route: HeldOut, loss: Loss, lost: Flags, effort: Effort) -> Floats:
 
 
 def _all_totals(
-    contest: Contest, routes: list[HeldOut], lost: Flags, effort: Effort
+    contest: Contest, routes: Iterable[HeldOut], lost: Flags, effort: Effort
 ) -> Floats:
     members = zip(routes, contest.by_member(lost), strict=True)
     return np.concatenate(
@@ -91,21 +104,21 @@ def _all_totals(
 
 
 def sums_over_pairs(
-    contest: Contest, routes: list[HeldOut], losses: Floats, best: int, effort: Effort
+    contest: Contest, plan: Plan, losses: Floats, best: int, effort: Effort
 ) -> tuple[Floats, Floats]:
     """:func:`intervals.pair_sums`, and the share of pairs that each model can predict.
 
     :param losses: (models, rows), with each row's own fold alone held out; all NaN for
         a model that has no error.
     """
-    design = routes[0].design
+    design, routes = plan
     weighted = losses * contest.data.weights_or_ones
     sums = np.zeros((len(losses) + 1, len(losses) + 1))
     known = np.zeros(len(losses))
     if isinstance(design, FoldPairs):
-        all_changes = _fold_changes(contest, routes, weighted, effort)
+        all_changes = _fold_changes(contest, plan, weighted, effort)
     else:
-        all_changes = _row_changes(contest, routes, weighted, effort)
+        all_changes = _row_changes(contest, list(routes), weighted, effort)
     for changes in all_changes:
         sums += intervals.pair_sums(changes, best)
         known += np.isfinite(changes[..., 0] + changes[..., 1]).sum(axis=1)
@@ -114,10 +127,10 @@ def sums_over_pairs(
 
 
 def _fold_changes(
-    contest: Contest, routes: list[HeldOut], weighted: Floats, effort: Effort
+    contest: Contest, plan: Plan, weighted: Floats, effort: Effort
 ) -> Iterator[Floats]:
     """T[a, b] and T[b, a], shaped (models, pairs, 2)."""
-    design = routes[0].design
+    design, routes = plan
     assert isinstance(design, FoldPairs)
     if not design.n_splits:
         return

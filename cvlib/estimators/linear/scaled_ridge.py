@@ -88,6 +88,7 @@ class ScaledRidge:
         """As :meth:`singles`, for test sets of any size."""
         u = self.u[batch.test]
         y = self.y[:, batch.test].swapaxes(0, 1)
+        # Each has a row and a column for the intercept first, and then for U.
         gram, cross = self.columns.products(u, y, self.weights[batch.test])
         gram = self.gram - gram
         cross = self.cross - cross
@@ -103,10 +104,12 @@ class ScaledRidge:
         doubtful = ~(share_left * least_variance > self.least_trusted)
         diagonal += self.alpha * variances
         least = self.least_trusted * self.least_square
+        # The penalty bounds the least eigenvalue, so it is seldom computed.
         unsure = ~doubtful & (self.alpha * least_variance < least)
         doubtful[unsure] = np.linalg.eigvalsh(system[unsure])[:, 0] < least
         system[doubtful] = np.eye(u.shape[-1])
-        beta = np.linalg.solve(system, (cross[..., 1:] - cross[..., :1] * means).mT).mT
+        centred_cross = cross[..., 1:] - cross[..., :1] * means
+        beta = np.linalg.solve(system, centred_cross.mT).mT
         predictions = self.level + level + beta @ (u - means).mT
         by_response = predictions.swapaxes(0, 1).reshape(1, len(self.y), -1)
         return by_response, doubtful[None] | (batch.learn is not None)
