@@ -192,3 +192,17 @@ def test_labels_stay_text_in_tables_and_plots():
         == "log"
     )
     assert "r2" in repr(assess(Mean(), None, Y))
+
+
+def test_the_limit_on_splits_spares_the_listing_of_leave_one_out(monkeypatch):
+    monkeypatch.setattr("cvlib.inputs.designs.MOST_SPLITS", 5)
+    assert assess(Mean(), None, Y).residuals.shape == Y.shape
+    with pytest.raises(ValueError, match="66 splits"):
+        _ = assess(Mean(), None, Y, cv=LeavePOut(2)).rows
+
+
+def test_editing_the_errors_leaves_r2_alone():
+    result = assess(Mean(), None, X)
+    roots = result.error
+    roots **= 0.5
+    assert_allclose(result.r2, assess(Mean(), None, X).r2)

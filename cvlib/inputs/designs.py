@@ -132,7 +132,8 @@ class LeaveOut(Design):
 
     def listing(self) -> tuple[Indices, Indices]:
         """The row and the split of each item, in the order of :meth:`slots`."""
-        self.require_listable()
+        if self.p > 1:  # one out lists no more than the rows themselves
+            self.require_listable()
         (everything,) = self.batches(self.n * self.n_items)
         return everything.test.ravel(), np.repeat(everything.splits, self.p)
 

@@ -148,4 +148,7 @@ def simulate_choice(
     draws["chosen"] = pd.Categorical.from_codes(best, labels)
     is_equivariant = all(declared(each, "equivariant") for each in candidates.values())
     n_mse = _n_mse(draws, n, law, is_equivariant)
-    return SimulatedChoice(chosen, n_mse, n_mse.reciprocal(law.variance), draws)
+    efficiency = Estimate(math.inf, 0)
+    if n_mse.value:
+        efficiency = n_mse.reciprocal(law.variance)
+    return SimulatedChoice(chosen, n_mse, efficiency, draws)

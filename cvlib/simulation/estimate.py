@@ -42,8 +42,6 @@ class Estimate:
 
     def reciprocal(self, numerator: float = 1.0) -> "Estimate":
         """numerator / value, by the delta method."""
-        if not self.value:
-            return Estimate(math.inf, 0)
         se = abs(numerator) * self.se / self.value**2
         return Estimate(numerator / self.value, se)
 

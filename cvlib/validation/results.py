@@ -39,7 +39,7 @@ class Assessment(Tabular):
     @property
     def error(self) -> Any:
         """C(α, S), the mean held-out loss: a float, or an array by response."""
-        return self._by_response(self._errors)
+        return self._by_response(self._errors.copy())  # r2 may yet need the original
 
     @cached_property
     def r2(self) -> Any:
