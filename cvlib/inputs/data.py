@@ -172,6 +172,11 @@ class Data:
         return numbers("X", self.X).reshape(self.n, -1)
 
     @cached_property
+    def without_x(self) -> "Data":
+        """For results, which share it and should not keep X alive."""
+        return replace(self, X=None)
+
+    @cached_property
     def codes(self) -> Indices:
         """The position in ``classes`` of each item's class."""
         return np.asarray(self.y.argmax(axis=0))

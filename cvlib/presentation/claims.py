@@ -106,8 +106,12 @@ class Claims:
         replicates = sizes.get("replicates", self.replicates)
         too_few = replicates is not None and replicates < self.least_replicates
         if not applies or (claim.kind in ("number", "inequality") and too_few):
-            claim = replace(claim, printed_rejected=None, rival_rejected=None)
-            claim = replace(claim, verdict="inconclusive")
+            claim = replace(
+                claim,
+                verdict="inconclusive",
+                printed_rejected=None,
+                rival_rejected=None,
+            )
         elif true:
             claim = replace(claim, verdict=_VERDICT_IF_TRUE[source])
         self.recorded[claim.id] = replace(

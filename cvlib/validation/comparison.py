@@ -116,7 +116,8 @@ class Comparison(Choice):
             for label, gap in self._against_best.items()
         ]
         frame = pd.DataFrame(rows, self._index(), names)
-        return frame.assign(contender=frame["difference_low"] <= 0)
+        contenders = set(self.contenders)
+        return frame.assign(contender=[label in contenders for label in self.ranking])
 
     def _index(self) -> pd.Index:
         return pd.Index(self.ranking, name=self.errors.index.name, tupleize_cols=False)

@@ -1,7 +1,6 @@
 """One model's held-out predictions, and what can be read from them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +32,7 @@ class Listing:
         loss: Loss,
         source: Floats | Callable[[], Floats],
     ) -> None:
-        self.data = replace(data, X=None)  # a result does not keep X alive
+        self.data = data.without_x
         self.design = design
         self.loss = loss
         self._source = source
